@@ -1,0 +1,33 @@
+"""What the science is handed: datasets, gene sets and networks, all as plain frames."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+# Set name -> its genes' current symbols.
+GeneSets = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What one response column measures."""
+
+    name: str = "response"  # for axes: "ln IC50", "AUC", "activity area"
+    sensitive: Literal["low", "high"] | None = None  # None: the file did not tell, so the spec must
+    needs_log: bool = False  # a concentration in linear units
+    share_at_top_dose: float = 0.0
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One imported dataset. Every table has one row per sample, in the same order; missing is NaN."""
+
+    name: str
+    expression: pd.DataFrame  # samples × genes, float64, log scale; may be a read-only memory map
+    samples: pd.DataFrame  # samples × annotations, numeric or text
+    responses: pd.DataFrame = field(default_factory=pd.DataFrame)  # samples × drugs
+    measures: dict[str, Measure] = field(default_factory=dict)  # by response column
+    mutations: pd.DataFrame = field(default_factory=pd.DataFrame)  # samples × events, 0 or 1
+    simulated: bool = False
+    checksum: str = ""  # of the stored tables; it survives renaming

@@ -1,0 +1,86 @@
+"""A method is three pure functions: prepare, compute one shard, finish."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Dataset, GeneSets
+from analysis.result import Result, Tables
+from analysis.spec import Spec, Strict
+
+Options = TypeVar("Options", bound=Strict)
+Plan = TypeVar("Plan")
+
+# The outputs of a finished stage, by its number, one shard at a time in shard order.
+Outputs = Callable[[int], Iterator[Tables]]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Everything that a spec refers to. The mappings may load lazily."""
+
+    spec: Spec
+    datasets: Mapping[str, Dataset]
+    gene_sets: Mapping[str, GeneSets] = field(default_factory=dict)  # by collection
+    networks: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # source, target, sign (-1, 0, 1), directed
+    earlier: Sequence[tuple[Spec, Result]] = ()  # the runs in `spec.based_on`
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Shards that may run side by side. A stage starts when the one before it has ended."""
+
+    label: str  # for the progress bar: "Searching splits"
+    shards: int
+    seconds: float  # a rough one-core estimate for all its shards
+
+
+@dataclass(frozen=True)
+class Shard:
+    stage: int
+    index: int
+    seed: int
+    outputs: Outputs  # of earlier stages
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng([self.seed, self.stage, self.index])
+
+
+@dataclass(frozen=True)
+class Method(Generic[Options, Plan]):
+    """How the form, the runner and the command line know a method.
+
+    `check` reads names and outcomes but no expression values, so the form can call it on every edit. It raises
+    UserError, or returns the stages. `prepare` is deterministic and quick: every worker process calls it once
+    and keeps the plan in memory, so a plan is never stored and may hold anything.
+    """
+
+    name: str
+    title: str
+    description: str
+    learns_from: Literal["response", "classes", "model"]  # "model": evidence that attaches to a finished run
+    options: type[Options]
+    check: Callable[[Inputs, Options], Sequence[Stage]]
+    prepare: Callable[[Inputs, Options], Plan]
+    shard: Callable[[Plan, Shard], Tables]
+    finish: Callable[[Plan, Outputs], Result]
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # title -> options
+
+
+def run_in_process(method: Method[Options, Plan], inputs: Inputs) -> Result:
+    """Run every shard in order, with the same result as the workers give. For tests and benchmarks."""
+    options = method.options.model_validate(inputs.spec.options)
+    stages = method.check(inputs, options)
+    plan = method.prepare(inputs, options)
+    done: list[list[Tables]] = []
+
+    def outputs(stage: int) -> Iterator[Tables]:
+        return iter(done[stage])
+
+    for number, stage in enumerate(stages):
+        shards = (Shard(number, index, inputs.spec.seed, outputs) for index in range(stage.shards))
+        done.append([method.shard(plan, shard) for shard in shards])
+    return method.finish(plan, outputs)

@@ -1,0 +1,21 @@
+"""The methods, by name. Each is the `METHOD` of its module, and is drawn by the sections of the same name."""
+
+from importlib import import_module
+from typing import Any
+
+from analysis.errors import UserError
+from analysis.method import Method
+
+# Imported on first use, so that a page does not wait for kernels it never runs.
+MODELS = ("plsr", "dual-filter", "pathway-net", "ridge")
+EVIDENCE = ("apply", "specificity", "controls", "genetic-events", "network")
+
+
+def module_name(method: str) -> str:
+    if method not in MODELS + EVIDENCE:
+        raise UserError(f"There is no method called '{method}'. Choose one of {', '.join(MODELS)}.", field="method")
+    return ("evidence." if method in EVIDENCE else "") + method.replace("-", "_")
+
+
+def find_method(name: str) -> Method[Any, Any]:
+    return import_module(f"analysis.{module_name(name)}").METHOD

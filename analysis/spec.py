@@ -1,0 +1,71 @@
+"""A run is a spec: the form, the command line and the stored record all come from these models."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Strict(BaseModel):
+    """The base of every spec part and of every method's options: a misspelt key is an error.
+
+    The form draws a field from its type, limits, `title` and `description`. `json_schema_extra` may add:
+    `labels` (words for each choice of a Literal), `choices` ("gene_sets" or "networks": offer the
+    installed ones) and `basic` (show it outside "Advanced").
+    """
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class Selection(Strict):
+    """Some samples of a dataset."""
+
+    dataset: str = Field(title="Dataset")
+    where: dict[str, str | list[str]] = Field({}, title="Only samples with")
+    exclude: list[str] = Field([], title="Samples to leave out")
+
+
+class Study(Selection):
+    """Samples in two classes."""
+
+    label: str | None = Field(None, title="Class column")
+    reference: str | None = Field(None, title="Reference class")
+    study: str | None = Field(None, title="Study column")
+    replicates: str | None = Field(None, title="Replicate column")
+
+
+class Train(Study):
+    """What the model learns from: a drug response, or two classes in one or more datasets."""
+
+    response: str | None = Field(None, title="Drug response")
+    sensitive: Literal["low", "high"] | None = Field(None, title="Sensitive end")
+    tissue: str | None = Field(None, title="Tissue column")
+    favourable: Literal["reference", "other"] = Field("reference", title="Favourable class")
+    more: list[Study] = Field([], title="Further datasets")
+
+
+class Cohort(Selection):
+    """Samples to score, with whatever outcomes they have."""
+
+    time: str | None = Field(None, title="Survival time")
+    event: str | None = Field(None, title="Event column")
+    event_value: str | None = Field(None, title="Value that means the event happened")
+    label: str | None = Field(None, title="Response column")
+    responder: str | None = Field(None, title="Value that means responder")
+    responder_after: float | None = Field(None, gt=0, title="Responder if event-free beyond")
+    response: str | None = Field(None, title="Measured drug response")
+
+
+class Spec(Strict):
+    """One run. `options` is validated by the method's own model."""
+
+    method: str
+    name: str = Field("", max_length=200, title="Name")
+    seed: int = Field(1, ge=0, lt=2**32, title="Random seed")
+    train: Train | None = None
+    cohorts: list[Cohort] = Field([], max_length=20)
+    options: dict[str, Any] = {}
+    based_on: list[str] = []  # finished runs whose results this one reads; evidence attaches to the first
+
+    def dataset_names(self) -> list[str]:
+        training = [self.train, *self.train.more] if self.train else []
+        return list(dict.fromkeys(part.dataset for part in [*training, *self.cohorts]))

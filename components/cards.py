@@ -1,0 +1,108 @@
+"""A result page is a list of sections. A section is a function from a view to cards, which are plain data.
+
+The result page, the shared page and the report draw the same cards, so a section imports no Dash.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from analysis.result import Summary, Tables
+from analysis.spec import Spec
+
+
+@dataclass(frozen=True)
+class View:
+    """One finished run, and what the reader has selected in it."""
+
+    spec: Spec
+    summary: Summary
+    tables: Tables
+    selection: Mapping[str, str] = field(default_factory=dict)  # from the URL, so any text at all
+
+    def choice(self, key: str, options: Sequence[str]) -> str:
+        """The selected option, or the first."""
+        return self.selection[key] if self.selection.get(key) in options else options[0]
+
+    def number(self, key: str, default: float, low: float, high: float) -> float:
+        """The selected number if it lies within the limits, or the default."""
+        value = float(pd.to_numeric(self.selection.get(key, ""), errors="coerce"))
+        return value if low <= value <= high else default
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A drop-down list that sets `key` in the selection."""
+
+    key: str
+    label: str
+    options: Mapping[str, str]  # value -> words
+    value: str
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A slider that sets `key` in the selection."""
+
+    key: str
+    label: str
+    low: float
+    high: float
+    step: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Opens:
+    """A click sets `key` in the selection, and goes to `tab` if one is named.
+
+    The value is a point's `customdata` (its first item, if a list), or the cell of a row in `column`.
+    """
+
+    key: str
+    tab: str | None = None
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    filename: str
+    content: Callable[[], str]
+
+
+@dataclass(frozen=True)
+class Relaunch:
+    """A button, for the run's owner, that launches this run again with other options, based on this one."""
+
+    label: str
+    options: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Card:
+    """One figure or table. With neither, it is a message: an empty state that says why and what to try.
+
+    All texts are shown as text. Inside a Plotly figure, pass users' text through `theme.plain`.
+    """
+
+    title: str  # unique within its tab
+    guide: str  # one line on how to read it
+    figure: go.Figure | None = None
+    table: pd.DataFrame | None = None  # shown as a grid; its column names are words for readers
+    data: pd.DataFrame | None = None  # what the figure shows, for its download
+    stats: Mapping[str, str] = field(default_factory=dict)  # "Hazard ratio": "0.43 (0.16 to 1.14)"
+    controls: Sequence[Choice | Slider] = ()
+    opens: Opens | None = None
+    downloads: Sequence[Download] = ()
+    relaunch: Relaunch | None = None
+    badge: str | None = None  # "Exploratory", "In sample", "Not significant"
+    wide: bool = False  # the full width (about 1,150 px on a laptop) instead of half
+
+
+Section = Callable[[View], Iterable[Card]]
+
+# What `components/sections/<method>.py` exposes as `TABS`: tab title -> its sections, the answer first.
+Tabs = Mapping[str, Sequence[Section]]

@@ -1,0 +1,84 @@
+"""One colour-blind-safe palette (Okabe and Ito), one figure template, and one way to print numbers."""
+
+import html
+import math
+from typing import Any
+
+import plotly.graph_objects as go
+
+SENSITIVE = "#0072B2"
+RESISTANT = "#D55E00"
+ACCENT = "#009E73"
+HIGHLIGHT = "#CC79A7"
+INK = "#1F2933"
+NEUTRAL = "#7B8794"
+FAINT = "#CBD2D9"
+GROUPS = {"sensitive": SENSITIVE, "resistant": RESISTANT}
+# For studies, tissues and runs. It leaves out the two colours above, which always keep their meaning.
+CATEGORIES = [ACCENT, "#E69F00", HIGHLIGHT, "#332288", "#999933", "#56B4E9", "#882255", "#44AA99", "#661100", NEUTRAL]
+RESPONSE_SCALE = [[0.0, SENSITIVE], [0.5, "#F7F7F7"], [1.0, RESISTANT]]
+EXPRESSION_SCALE = [[0.0, "#542788"], [0.5, "#F7F7F7"], [1.0, "#1B7837"]]
+SEQUENTIAL_SCALE = "Viridis"
+FONT = "Helvetica Neue, Helvetica, Arial, sans-serif"
+
+_AXIS = {
+    "automargin": True,
+    "showgrid": False,
+    "zeroline": False,
+    "showline": True,
+    "linecolor": INK,
+    "ticks": "outside",
+    "ticklen": 4,
+    "title": {"standoff": 8},
+}
+# Applied when a card is drawn: handing a template to go.Figure costs more than most figures do.
+TEMPLATE = {
+    "layout": {
+        "font": {"family": FONT, "size": 13, "color": INK},
+        "colorway": CATEGORIES,
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "margin": {"l": 60, "r": 20, "t": 30, "b": 50},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "hoverlabel": {"namelength": -1},
+    }
+}
+
+
+def new_figure(*, x: str = "", y: str = "", height: int = 380, **layout: Any) -> go.Figure:
+    """An empty figure with named axes. The titles may hold users' text."""
+    axes = {"xaxis": {"title": {"text": plain(x)}}, "yaxis": {"title": {"text": plain(y)}}}
+    figure = go.Figure(layout={"template": {}, "height": height, **axes})
+    return figure.update_layout(**layout) if layout else figure
+
+
+def plain(text: object, width: int | None = None) -> str:
+    """Text that Plotly shows as it is, cut to `width` characters. Plotly reads tags and `%{...}` in any label."""
+    words = str(text)
+    if width and len(words) > width:
+        words = words[: width - 1] + "…"
+    return html.escape(words, quote=False).replace("%{", "&#37;{")
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None or math.isnan(value):
+        return "n/a"
+    return f"{value:,.{digits}f}".replace("-", "−").replace("inf", "∞")
+
+
+def interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
+    if low is None or high is None or math.isnan(low) or math.isnan(high):
+        return number(value, digits)
+    return f"{number(value, digits)} ({number(low, digits)} to {number(high, digits)})"
+
+
+def p_value(value: float | None) -> str:
+    return "n/a" if value is None or math.isnan(value) else f"{value:.2g}"

@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and reference outputs, which may not be redistributed."""
+    if not os.environ.get("MARKERLAB_SHARED"):
+        pytest.skip("MARKERLAB_SHARED does not name the folder of real data")
+    return Path(os.environ["MARKERLAB_SHARED"])
