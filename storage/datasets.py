@@ -1,0 +1,81 @@
+"""A dataset on disk: the matrix as one .npy file, which every process maps, and small Parquet tables."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Dataset, Measure
+from analysis.result import Tables
+from storage.files import StoredTables, write_tables
+from storage.schema import Source
+from storage.sources import add_source, source_folder
+from storage.store import Store
+
+SAMPLE_TABLES = ("samples", "responses", "mutations")
+
+
+def write_dataset(folder: Path, dataset: Dataset, notes: Sequence[str] = (), details: Tables | None = None) -> None:
+    expression = dataset.expression
+    np.save(folder / "expression.npy", expression.to_numpy(np.float64), allow_pickle=False)
+    names = {"genes": pd.DataFrame({"name": expression.columns}), "names": pd.DataFrame({"name": expression.index})}
+    write_tables(folder, names | {name: getattr(dataset, name).reindex(expression.index) for name in SAMPLE_TABLES})
+    write_tables(folder / "details", details or {})
+    measures = {response: asdict(measure) for response, measure in dataset.measures.items()}
+    (folder / "about.json").write_text(json.dumps({"measures": measures, "notes": list(notes)}))
+
+
+def read_dataset(folder: Path, name: str, *, simulated: bool = False, checksum: str = "") -> Dataset:
+    tables = StoredTables(folder)
+    samples, genes = (pd.Index(tables[axis]["name"].to_numpy()) for axis in ("names", "genes"))
+    values = np.asarray(np.load(folder / "expression.npy", mmap_mode="r", allow_pickle=False))
+    measures = json.loads((folder / "about.json").read_text())["measures"]
+    # Parquet keeps no row count for a table without columns.
+    by_sample = {key: tables[key].reindex(range(len(samples))).set_axis(samples) for key in SAMPLE_TABLES}
+    return Dataset(
+        name,
+        pd.DataFrame(values, index=samples, columns=genes, copy=False),
+        measures={response: Measure(**fields) for response, fields in measures.items()},
+        simulated=simulated,
+        checksum=checksum,
+        **by_sample,
+    )
+
+
+def save_dataset(
+    store: Store,
+    dataset: Dataset,
+    *,
+    owner_id: int | None = None,
+    notes: Sequence[str] = (),
+    details: Tables | None = None,
+    source_id: str | None = None,
+) -> Source:
+    """`notes` lists what the import changed; `details` are further tables for the dataset's page."""
+    samples, genes = dataset.expression.shape
+    return add_source(
+        store,
+        lambda folder: write_dataset(folder, dataset, notes, details),
+        kind="dataset",
+        name=dataset.name,
+        owner_id=owner_id,
+        counts={"genes": genes, "samples": samples, "responses": dataset.responses.shape[1]},
+        simulated=dataset.simulated,
+        source_id=source_id,
+    )
+
+
+def load_dataset(store: Store, record: Source, name: str | None = None) -> Dataset:
+    folder = source_folder(store, record.id)
+    return read_dataset(folder, name or record.name, simulated=record.simulated, checksum=record.checksum)
+
+
+def dataset_notes(store: Store, record: Source) -> list[str]:
+    return json.loads((source_folder(store, record.id) / "about.json").read_text())["notes"]
+
+
+def dataset_details(store: Store, record: Source) -> Tables:
+    return StoredTables(source_folder(store, record.id) / "details")

@@ -1,0 +1,53 @@
+"""One format number covers the folder and the database: it is the newest Alembic revision."""
+
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import Engine, inspect, text
+
+from analysis.errors import UserError
+
+FORMAT = 1
+
+
+def check_format(home: Path) -> None:
+    """Refuse a newer folder before anything in it is opened."""
+    marker = home / "format"
+    if marker.exists():
+        _refuse_newer(int(marker.read_text()), f"The data folder {home}")
+
+
+def migrate(home: Path, engine: Engine) -> None:
+    marker = home / "format"
+    if _database_format(engine) == FORMAT and marker.exists():
+        return
+    # Alembic takes a third of a second to import, and is needed once per upgrade.
+    from alembic import command
+    from alembic.config import Config
+
+    with FileLock(home / "migration.lock"), engine.begin() as connection:
+        if engine.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would not roll back schema changes
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "storage:migrations")
+        command.upgrade(config, "head")
+        staged = marker.with_suffix(".new")
+        staged.write_text(f"{FORMAT}\n")
+        staged.replace(marker)
+
+
+def _database_format(engine: Engine) -> int:
+    with engine.connect() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            return 0
+        found = int(connection.scalar(text("SELECT version_num FROM alembic_version")) or 0)
+    _refuse_newer(found, "The database")
+    return found
+
+
+def _refuse_newer(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise UserError(
+            f"{what} was written by a newer Markerlab (format {found}; this one reads up to {FORMAT}). "
+            "Nothing was changed. Upgrade Markerlab to open it."
+        )

@@ -1,0 +1,9 @@
+"""Alembic's entry point. `storage.migrate` hands it an open connection."""
+
+from alembic import context
+
+from storage.schema import Base
+
+context.configure(context.config.attributes["connection"], target_metadata=Base.metadata, render_as_batch=True)
+with context.begin_transaction():
+    context.run_migrations()

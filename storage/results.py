@@ -1,0 +1,59 @@
+"""A run's result on disk: written once, whole, with what is needed to repeat it."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from analysis.result import Result, Summary
+from analysis.spec import Spec
+from storage.files import StoredTables, whole_folder, write_tables
+from storage.store import Store
+
+MODEL_FILE = "model.markerlab"
+_LIBRARIES = ("markerlab", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lifelines")
+
+
+def result_folder(store: Store, run_id: str) -> Path:
+    return store.folder("results") / run_id
+
+
+def save_result(store: Store, run_id: str, spec: Spec, result: Result, checksums: Mapping[str, str]) -> None:
+    provenance = {
+        "spec": spec.model_dump(mode="json"),
+        "checksums": dict(checksums),
+        "versions": {library: version(library) for library in _LIBRARIES},
+    }
+    with whole_folder(result_folder(store, run_id)) as folder:
+        write_tables(folder, result.tables)
+        (folder / "summary.json").write_text(result.summary.model_dump_json(), encoding="utf-8")
+        (folder / "provenance.json").write_text(json.dumps(provenance))
+        if result.model is not None:
+            (folder / MODEL_FILE).write_bytes(result.model.to_bytes())
+
+
+def load_result(store: Store, run_id: str, *, with_model: bool = False) -> Result:
+    folder = result_folder(store, run_id)
+    summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
+    if not (with_model and (path := model_path(store, run_id))):
+        return Result(summary, StoredTables(folder))
+    from analysis.model import Model  # pages that only draw a result do not wait for it
+
+    return Result(summary, StoredTables(folder), Model.from_bytes(path.read_bytes()))
+
+
+def model_path(store: Store, run_id: str) -> Path | None:
+    path = result_folder(store, run_id) / MODEL_FILE
+    return path if path.exists() else None
+
+
+def load_provenance(store: Store, run_id: str) -> dict[str, Any]:
+    return json.loads((result_folder(store, run_id) / "provenance.json").read_text())
+
+
+def outcome_for_lists(result: Result) -> dict[str, Any]:
+    """What `Job.outcome` keeps of a run, so that a list of runs opens no folder."""
+    return result.summary.model_dump(mode="json", include={"verdict", "held_out", "exploratory"}) | {
+        "has_model": result.model is not None
+    }

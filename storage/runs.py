@@ -1,0 +1,39 @@
+"""The list of runs."""
+
+import shutil
+
+from sqlalchemy import delete, select, update
+
+from analysis.errors import UserError
+from storage.access import Viewer, clean_name, evidence_of, owned, visible
+from storage.results import result_folder
+from storage.schema import Job
+from storage.store import Store
+
+UNFINISHED = ("queued", "running")
+
+
+def list_runs(store: Store, viewer: Viewer, limit: int | None = None) -> list[Job]:
+    """Newest first, without the evidence that hangs on them."""
+    query = select(Job).where(Job.kind == "run", Job.parent_id.is_(None), visible(Job, viewer))
+    with store.session() as session:
+        return list(session.scalars(query.order_by(Job.created.desc()).limit(limit)))
+
+
+def rename_run(store: Store, viewer: Viewer, run_id: object, name: str) -> None:
+    run = owned(store, viewer, Job, run_id)
+    with store.session() as session:
+        session.execute(update(Job).where(Job.id == run.id).values(name=clean_name(name)))
+
+
+def delete_run(store: Store, viewer: Viewer, run_id: object) -> None:
+    """Delete a run with its evidence and its links."""
+    run = owned(store, viewer, Job, run_id)
+    family = [run, *evidence_of(store, run)]
+    with store.session() as session:
+        unfinished = list(session.scalars(select(Job).where(Job.status.in_(UNFINISHED))))
+        if any(job.id == run.id or run.id in job.spec.get("based_on", ()) for job in unfinished):
+            raise UserError("This run, or one that builds on it, has not finished. Wait for it, or cancel it.")
+        session.execute(delete(Job).where(Job.id == run.id))
+    for job in family:
+        shutil.rmtree(result_folder(store, job.id), ignore_errors=True)

@@ -1,0 +1,36 @@
+"""Settings, from `MARKERLAB_*` environment variables or the command line."""
+
+import ipaddress
+from pathlib import Path
+
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MARKERLAB_", env_ignore_empty=True)
+
+    home: Path = Path("~/.markerlab")
+    database_url: str | None = None  # None: SQLite in the data folder
+    broker_url: str | None = None  # None: Celery's filesystem broker in the data folder
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    host: str = "127.0.0.1"
+    port: int = Field(8050, ge=0, le=65535)
+    workers: int | None = Field(None, ge=0)  # None: one per core
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @property
+    def on_network(self) -> bool:
+        """Whether other machines can reach the dashboard, which then needs accounts."""
+        return self.public_url is not None or not is_loopback(self.host)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
