@@ -101,6 +101,10 @@ class Card:
     badge: str | None = None  # "Exploratory", "In sample", "Not significant"
     wide: bool = False  # the full width (about 1,150 px on a laptop) instead of half
 
+    @property
+    def downloadable(self) -> pd.DataFrame | None:
+        return self.table if self.data is None else self.data
+
 
 Section = Callable[[View], Iterable[Card]]
 

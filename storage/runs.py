@@ -6,6 +6,7 @@ from sqlalchemy import delete, select, update
 
 from analysis.errors import UserError
 from storage.access import Viewer, clean_name, evidence_of, owned, visible
+from storage.cache import forget
 from storage.results import result_folder
 from storage.schema import Job
 from storage.store import Store
@@ -37,3 +38,4 @@ def delete_run(store: Store, viewer: Viewer, run_id: object) -> None:
         session.execute(delete(Job).where(Job.id == run.id))
     for job in family:
         shutil.rmtree(result_folder(store, job.id), ignore_errors=True)
+    forget(store, run.id)

@@ -10,6 +10,7 @@ from sqlalchemy import delete, select, update
 
 from analysis.errors import UserError
 from storage.access import Viewer, clean_name, owned, visible
+from storage.cache import forget
 from storage.files import whole_folder
 from storage.schema import Job, Source, new_id
 from storage.store import Store
@@ -101,3 +102,4 @@ def delete_source(store: Store, viewer: Viewer, source_id: object) -> None:
             raise UserError(f"An unfinished run is reading '{record.name}'. Wait for it, or cancel it.")
         session.execute(delete(Source).where(Source.id == record.id))
     shutil.rmtree(source_folder(store, record.id), ignore_errors=True)
+    forget(store, record.id)

@@ -1,0 +1,115 @@
+"""Cards as Dash components. `live=False` leaves out what needs a server, for the report."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+import dash_mantine_components as dmc
+import plotly.graph_objects as go
+from dash import dcc, html
+
+from components.cards import Card, Choice, Slider
+from components.grid import draw_table
+from components.layout import attributes, badge, stats
+from components.tables import file_name, to_tsv
+from components.theme import TEMPLATE
+
+# Plotly's "Share chart" button would upload the figure to an outside host.
+FIGURE_CONFIG: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "responsive": True,
+    "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
+_EMBEDDED_CELLS = 8_000
+
+
+def draw_cards(cards: Iterable[Card], *, live: bool = True, can_relaunch: bool = False) -> html.Div:
+    return html.Div([_draw_card(card, live, can_relaunch) for card in cards], className="cards")
+
+
+def figure_json(figure: go.Figure) -> dict[str, Any]:
+    drawn = figure.to_plotly_json()
+    drawn["layout"]["template"] = TEMPLATE
+    return drawn
+
+
+def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
+    title = html.Div([html.H2(card.title), *([badge(card.badge, "caution")] if card.badge else [])], className="row")
+    parts: list[Any] = [html.Div([title, _downloads(card, live)], className="card-head")]
+    parts.append(html.P(card.guide, className="guide"))
+    controls = [_control(control, card.title) if live else _setting(control) for control in card.controls]
+    if card.relaunch and can_relaunch:
+        controls.append(html.Button(card.relaunch.label, className="button", **attributes(data_relaunch=card.title)))
+    if controls:
+        parts.append(html.Div(controls, className="controls"))
+    if card.figure is not None:
+        parts.append(_graph(card, card.figure))
+    if card.stats:
+        parts.append(stats(card.stats))
+    if card.table is not None:
+        parts += draw_table(card.table, card.title, card.opens if card.opens and card.opens.column else None, live=live)
+    return html.Section(parts, className="card wide" if card.wide else "card")
+
+
+def _graph(card: Card, figure: go.Figure) -> dcc.Graph:
+    drawn = figure_json(figure)
+    graph = dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"].get("height", 380)})
+    if card.opens:
+        graph.id = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}
+    return graph
+
+
+def _downloads(card: Card, live: bool) -> html.Div:
+    def button(words: str, **data: str) -> html.Button:
+        return html.Button(words, **attributes(aria_label=f"Download {words}: {card.title}", **data))
+
+    def embedded(words: str, name: str, content: str) -> html.A:
+        return html.A(words, download=name, href="data:text/plain;charset=utf-8," + quote(content, safe=" ,:/="))
+
+    offers: list[Any] = []
+    if card.figure is not None:
+        offers += [button(kind.upper(), data_image=kind, data_name=file_name(card.title)) for kind in ("svg", "png")]
+    if (data := card.downloadable) is not None:
+        if live:
+            offers.append(button("Data", data_card=card.title))
+        elif data.size <= _EMBEDDED_CELLS:
+            offers.append(embedded("Data", file_name(card.title, "tsv"), to_tsv(data)))
+    for offer in card.downloads:
+        if live:
+            offers.append(button(offer.label, data_card=card.title, data_label=offer.label))
+        else:
+            offers.append(embedded(offer.label, offer.filename, offer.content()))
+    return html.Div(offers, className="downloads")
+
+
+def _control(control: Choice | Slider, card: str) -> Any:
+    # The id holds the drawn value, so that the browser can tell a change from a fresh drawing.
+    control_id = {"control": control.key, "card": card, "drawn": str(control.value)}
+    if isinstance(control, Choice):
+        return dmc.Select(
+            id=control_id,
+            label=control.label,
+            data=[{"value": value, "label": words} for value, words in control.options.items()],
+            value=control.value,
+            searchable=len(control.options) > 8,
+            limit=200,
+            allowDeselect=False,
+            nothingFoundMessage="Nothing matches",
+        )
+    slider = dmc.Slider(
+        id=control_id,
+        min=control.low,
+        max=control.high,
+        step=control.step,
+        value=control.value,
+        thumbLabel=control.label,
+        label={"function": "shortNumber"},
+        updatemode="mouseup",
+    )
+    return html.Div([_setting(control), slider], className="slider")
+
+
+def _setting(control: Choice | Slider) -> html.P:
+    value = control.options.get(control.value, "") if isinstance(control, Choice) else f"{control.value:.3g}"
+    return html.P([f"{control.label}: ", html.Strong(value)], className="setting")

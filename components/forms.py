@@ -1,0 +1,84 @@
+"""Form fields drawn from pydantic models, so that limits and help texts are written once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from pydantic import BaseModel
+
+# Value -> words, or just the values.
+Choices = Mapping[str, str] | Sequence[str]
+
+_HELP_BELOW: Any = ["label", "input", "error", "description"]
+_CLEAR: Any = {"aria-label": "Clear"}
+
+
+def field_schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    """Each field's JSON schema, with `X | None` flattened into `optional`."""
+    schemas = {}
+    for name, schema in model.model_json_schema()["properties"].items():
+        kinds = [kind for kind in schema.get("anyOf", []) if kind.get("type") != "null"]
+        optional = len(kinds) < len(schema.get("anyOf", []))
+        default = model.model_fields[name].get_default(call_default_factory=True)
+        schemas[name] = schema | (kinds[0] if kinds else {}) | {"optional": optional, "default": default}
+    return schemas
+
+
+def select_data(choices: Choices) -> list[Any]:
+    named = choices if isinstance(choices, Mapping) else {choice: choice for choice in choices}
+    return [{"value": value, "label": words} for value, words in named.items()]
+
+
+def listed_choices(schema: Mapping[str, Any]) -> dict[str, str] | None:
+    """The words for each value of a Literal."""
+    values = schema.get("enum") or schema.get("items", {}).get("enum")
+    labels = schema.get("labels", {})
+    return values and {str(value): labels.get(value, str(value)) for value in values}
+
+
+def draw_field(field_id: Any, schema: Mapping[str, Any], value: Any, choices: Choices | None = None) -> Any:
+    """Every field keeps its content in `value` and its complaint in `error`. `read_field` undoes the packing."""
+    common = {"id": field_id, "description": schema.get("description"), "inputWrapperOrder": _HELP_BELOW}
+    kind, title = schema.get("type"), schema.get("title")
+    if kind == "boolean":
+        box = dmc.Checkbox(value="on", label=title, description=common.pop("description"))
+        return dmc.CheckboxGroup(box, value=["on"] if value else [], className="check", **common)
+    common["label"] = title
+    choices = listed_choices(schema) if choices is None else choices
+    if choices is not None:
+        common |= {"data": select_data(choices), "limit": 200, "nothingFoundMessage": "Nothing matches"}
+        if kind == "array":
+            return dmc.MultiSelect(value=[str(item) for item in value or ()], searchable=True, **common)
+        optional = bool(schema.get("optional"))
+        common |= {"clearable": optional, "allowDeselect": False, "clearButtonProps": _CLEAR}
+        return dmc.Select(value=None if value is None else str(value), searchable="enum" not in schema, **common)
+    if kind == "array":
+        return dmc.TagsInput(value=[str(item) for item in value or ()], **common)
+    if kind in ("integer", "number"):
+        number = "" if value is None else value
+        whole = kind == "integer"
+        separator = "," if whole else False
+        return dmc.NumberInput(
+            value=number, allowDecimal=not whole, thousandSeparator=separator, hideControls=True, debounce=400, **common
+        )
+    return dmc.TextInput(value=value or "", debounce=400, **common)
+
+
+def read_field(schema: Mapping[str, Any], value: Any) -> Any:
+    """A field's content as its model takes it."""
+    if schema.get("type") == "boolean":
+        return bool(value)
+    if value in ("", None) or (value == [] and schema.get("optional")):
+        return None if schema.get("optional") else schema.get("default")
+    listed = schema.get("enum", ())
+    return next((item for item in listed if str(item) == value), value)
+
+
+def value_in_words(schema: Mapping[str, Any], value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(value_in_words(schema, item) for item in value) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None:
+        return "not set"
+    return (listed_choices(schema) or {}).get(str(value), f"{value:,}" if isinstance(value, int) else str(value))

@@ -1,0 +1,88 @@
+"""Signing in and out, on Flask-Login. A plain form, so that password managers understand it."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+import flask
+from filelock import FileLock
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, UserMixin, login_user, logout_user
+
+from analysis.errors import UserError
+from pages.guard import Visit, route
+from storage.accounts import authenticate, first_admin, user_of_session
+from storage.schema import User
+from storage.store import Store
+
+_FORM = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Sign in · Markerlab</title>
+<link rel="stylesheet" href="/assets/style.css"><link rel="icon" href="/assets/icon.svg"></head>
+<body><header class="top"><span class="brand">Markerlab</span></header>
+<main><form method="post" class="card login narrow"><h1>Sign in</h1>
+{% if problem %}<p class="problem" role="alert">{{ problem }}</p>{% endif %}
+<label>Name <input name="name" value="{{ name }}" autocomplete="username" required autofocus></label>
+<label>Password <input name="password" type="password" autocomplete="current-password" required></label>
+<button class="button primary">Sign in</button>
+<p class="quiet">No account, or a lost password? Ask your lab's administrator.</p>
+</form></main></body></html>"""
+
+
+@dataclass(eq=False)
+class Member(UserMixin):
+    user: User
+
+    def get_id(self) -> str:
+        return self.user.session_key
+
+
+def install_login(server: flask.Flask, store: Store) -> None:
+    server.config.update(
+        SECRET_KEY=_secret(store),
+        SESSION_COOKIE_NAME="markerlab",
+        SESSION_COOKIE_HTTPONLY=True,
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=(store.settings.public_url or "").startswith("https:"),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+    )
+
+    @LoginManager(server).user_loader
+    def load_member(session_key: str) -> Member | None:
+        user = user_of_session(store, session_key)
+        return Member(user) if user else None
+
+
+def _secret(store: Store) -> str:
+    path = store.folder("keys") / "cookies"
+    with FileLock(path.with_suffix(".lock")):
+        if not (path.exists() and path.read_text()):
+            path.write_text(secrets.token_hex(32))
+        return path.read_text()
+
+
+@route("/login", methods=("GET", "POST"), public=True)
+def sign_in(visit: Visit) -> ResponseReturnValue:
+    request, problem = flask.request, ""
+    request.max_content_length = 10_000
+    if visit.viewer.is_operator:
+        return flask.redirect("/")
+    if first_admin(visit.store) is None:
+        problem = "This server has no account yet. On the server, run: markerlab user add NAME"
+    elif request.method == "POST":
+        try:
+            login_user(Member(authenticate(visit.store, request.form["name"], request.form["password"])))
+        except UserError as error:
+            problem = str(error)
+        else:
+            wanted = request.args.get("next", "")
+            return flask.redirect(wanted if re.fullmatch(r"/\w[^\\\r\n\t]*", wanted) else "/")
+    page = flask.render_template_string(_FORM, problem=problem, name=request.form.get("name", ""))
+    return page, 401 if request.method == "POST" else 200
+
+
+@route("/logout", methods=("POST",))
+def sign_out(_: Visit) -> ResponseReturnValue:
+    logout_user()
+    return flask.redirect("/login")

@@ -1,0 +1,52 @@
+"""The shell around every page, and the callback that fills it."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
+
+import pages
+from analysis.errors import UserError
+from components.layout import MANTINE_THEME, message, top_bar
+from pages.guard import Visit, callback
+from pages.page import locate
+
+
+def install_pages(app: Dash) -> None:
+    """Each module of this package adds its own pages and callbacks when imported."""
+    for module in iter_modules(pages.__path__):
+        import_module(f"pages.{module.name}")
+    app.layout = dmc.MantineProvider(
+        [
+            dcc.Location(id="url", refresh="callback-nav"),
+            *(dcc.Store(id=name) for name in ("place", "selection", "redraw", "download-request", "relaunch-request")),
+            dcc.Download(id="download"),
+            dmc.NotificationContainer(id="notifications", position="top-center"),
+            html.Div(id="page"),
+        ],
+        theme=MANTINE_THEME,
+        forceColorScheme="light",
+    )
+    for function, *dependencies in [
+        ("follow", Output("place", "data"), Output("selection", "data"), Input("url", "href")),
+        ("control", Input({"control": ALL, "card": ALL, "drawn": ALL}, "value")),
+        ("point", Input({"figure": ALL, "opens": ALL, "tab": ALL}, "clickData")),
+        ("row", Input({"grid": ALL, "opens": ALL, "tab": ALL, "column": ALL}, "cellClicked")),
+    ]:
+        app.clientside_callback(ClientsideFunction("markerlab", function), *dependencies)
+
+
+@callback(
+    Output("page", "children"), Input("place", "data"), Input("redraw", "data"), State("url", "href"), public=True
+)
+def show_page(visit: Visit, _place: object, _redraw: object, href: str) -> list[Any]:
+    guest = not visit.viewer.is_member
+    try:
+        page, address = locate(visit, href)
+        guest = guest or page.public
+        content = page.layout(visit, address)
+    except UserError as error:
+        content = message("This page cannot be shown", str(error), heading=html.H1)
+    return [top_bar(guest=guest, has_accounts=visit.has_accounts), html.Main(content, id="main")]
