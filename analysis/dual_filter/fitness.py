@@ -1,0 +1,74 @@
+"""Pathway fitness H: a signed Kruskal-Wallis statistic of a pathway's genes against all others.
+
+Covell describes H only in words, so the formula is a reconstruction. Genes are ranked by their t-statistic between
+responders and non-responders. H is positive when a pathway's genes rank high, that is, are higher in responders.
+"""
+
+import numpy as np
+
+
+def tails(values: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the highest and of the lowest `share` of the values, at least two of each."""
+    order, size = np.argsort(values, kind="stable"), max(2, int(share * len(values) + 1e-9))
+    return order[-size:], order[:size]
+
+
+def t_statistic(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Student's t of each column, first minus second; 0 where neither group varies."""
+    n, m = len(first), len(second)
+    error = np.sqrt((n * first.var(axis=0) + m * second.var(axis=0)) / (n + m - 2) * (1 / n + 1 / m))
+    varies = (np.ptp(first, axis=0) > 0) | (np.ptp(second, axis=0) > 0)
+    return np.divide(first.mean(axis=0) - second.mean(axis=0), error, out=np.zeros_like(error), where=varies)
+
+
+def tail_test(expression: np.ndarray, outcome: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's t and two-sided p between the samples with the highest and with the lowest outcome."""
+    from scipy.special import stdtr
+
+    high, low = tails(outcome, share)
+    t = t_statistic(expression[high], expression[low])
+    return t, 2 * stdtr(len(high) + len(low) - 2, -np.abs(t))
+
+
+def fitness(t: np.ndarray, members: np.ndarray, min_genes: int) -> np.ndarray:
+    """H of each row of `members` (pathways × genes, true or false; may be sparse), given every gene's t."""
+    ranks, ties = _ranks_and_ties(t)
+    sizes = members @ np.ones(len(t))
+    excess = members @ ranks - sizes * (len(t) + 1) / 2
+    return np.where(sizes >= min_genes, _signed_h(excess, sizes, len(t), (ties**2 - 1).sum()), 0)
+
+
+def _contributions(t: np.ndarray, ranks: np.ndarray, ties: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For each gene of one pathway (positions in `t`), H minus H with that gene deleted altogether."""
+    total, size, tie_sum = len(t), len(members), (ties**2 - 1).sum()
+    excess = ranks[members].sum() - size * (total + 1) / 2
+    others_below = ranks[members] - _ranks_and_ties(t[members])[0]
+    without = _signed_h(
+        excess - (others_below - (total - size) / 2),
+        size - 1,
+        total - 1,
+        tie_sum - 3 * ties[members] * (ties[members] - 1),
+    )
+    return _signed_h(excess, size, total, tie_sum) - without
+
+
+def delta_fitness(t: np.ndarray, members: np.ndarray, min_genes: int) -> np.ndarray:
+    """Each gene's mean contribution to the scored pathways that hold it; NaN if there is none."""
+    ranks, ties = _ranks_and_ties(t)
+    scored = members[members.sum(axis=1) >= min_genes]
+    sums, counts = np.zeros(len(t)), scored.sum(axis=0)
+    for row in scored:
+        sums[row] += _contributions(t, ranks, ties, np.flatnonzero(row))
+    return np.divide(sums, counts, out=np.full(len(t), np.nan), where=counts > 0)
+
+
+def _ranks_and_ties(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's mid-rank, and how many values equal it."""
+    _, group, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[group], counts[group].astype(float)
+
+
+def _signed_h(excess: np.ndarray, size: np.ndarray | int, total: int, tie_sum: np.ndarray) -> np.ndarray:
+    """`excess` is the pathway's rank sum above its expectation; `tie_sum` is Σ(c³ − c) over groups of c tied genes."""
+    spread = size * (total - size) * (total + 1.0) * (1 - tie_sum / (total**3 - total))
+    return 12 * excess * np.abs(excess) / np.where(spread > 0, spread, np.inf)
