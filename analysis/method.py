@@ -68,6 +68,9 @@ class Method(Generic[Options, Plan]):
     shard: Callable[[Plan, Shard], Tables]
     finish: Callable[[Plan, Outputs], Result]
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # title -> options
+    takes_cohorts: bool = True
+    inherits_cohorts: bool = False  # evidence whose form starts with the cohorts of its run
+    compares_models: bool = False  # evidence that takes further runs in `based_on`
 
 
 def run_in_process(method: Method[Options, Plan], inputs: Inputs) -> Result:

@@ -9,6 +9,7 @@ from analysis.method import Method
 # Imported on first use, so that a page does not wait for kernels it never runs.
 MODELS = ("plsr", "dual-filter", "pathway-net", "ridge")
 EVIDENCE = ("apply", "specificity", "controls", "genetic-events", "network")
+IMPORTED = "imported"  # a run that holds only a model file
 
 
 def module_name(method: str) -> str:

@@ -9,8 +9,8 @@ class Strict(BaseModel):
     """The base of every spec part and of every method's options: a misspelt key is an error.
 
     The form draws a field from its type, limits, `title` and `description`. `json_schema_extra` may add:
-    `labels` (words for each choice of a Literal), `choices` ("gene_sets" or "networks": offer the
-    installed ones) and `basic` (show it outside "Advanced").
+    `labels` (words for each choice of a Literal), `choices` (what to offer: "gene_sets", "networks",
+    "sample_columns" of the cohorts, or the training "studies" or "responses") and `basic` (show it outside "Advanced").
     """
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)

@@ -12,7 +12,7 @@ from components.cards import Card, Choice, Slider
 from components.grid import draw_table
 from components.layout import attributes, badge, stats
 from components.tables import file_name, to_tsv
-from components.theme import TEMPLATE
+from components.theme import NEUTRAL, TEMPLATE
 
 # Plotly's "Share chart" button would upload the figure to an outside host.
 FIGURE_CONFIG: Any = {
@@ -22,15 +22,19 @@ FIGURE_CONFIG: Any = {
     "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 _EMBEDDED_CELLS = 8_000
+_SIMULATED = {"text": "Simulated data", "x": 1, "y": 0, "yanchor": "bottom", "pad": {"b": 3, "r": 2}}
+_SIMULATED |= {"font": {"size": 10, "color": NEUTRAL}}
 
 
 def draw_cards(cards: Iterable[Card], *, live: bool = True, can_relaunch: bool = False) -> html.Div:
     return html.Div([_draw_card(card, live, can_relaunch) for card in cards], className="cards")
 
 
-def figure_json(figure: go.Figure) -> dict[str, Any]:
+def figure_json(figure: go.Figure, *, simulated: bool = False) -> dict[str, Any]:
     drawn = figure.to_plotly_json()
     drawn["layout"]["template"] = TEMPLATE
+    if simulated:
+        drawn["layout"].setdefault("title", _SIMULATED)
     return drawn
 
 
@@ -43,6 +47,7 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
         controls.append(html.Button(card.relaunch.label, className="button", **attributes(data_relaunch=card.title)))
     if controls:
         parts.append(html.Div(controls, className="controls"))
+    parts += [html.P(paragraph, className="prose") for paragraph in card.text]
     if card.figure is not None:
         parts.append(_graph(card, card.figure))
     if card.stats:
@@ -53,7 +58,7 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
 
 
 def _graph(card: Card, figure: go.Figure) -> dcc.Graph:
-    drawn = figure_json(figure)
+    drawn = figure_json(figure, simulated=card.simulated)
     graph = dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"].get("height", 380)})
     if card.opens:
         graph.id = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}

@@ -94,12 +94,14 @@ class Card:
     table: pd.DataFrame | None = None  # shown as a grid; its column names are words for readers
     data: pd.DataFrame | None = None  # what the figure shows, for its download
     stats: Mapping[str, str] = field(default_factory=dict)  # "Hazard ratio": "0.43 (0.16 to 1.14)"
+    text: Sequence[str] = ()  # paragraphs
     controls: Sequence[Choice | Slider] = ()
     opens: Opens | None = None
     downloads: Sequence[Download] = ()
     relaunch: Relaunch | None = None
     badge: str | None = None  # "Exploratory", "In sample", "Not significant"
     wide: bool = False  # the full width (about 1,150 px on a laptop) instead of half
+    simulated: bool = False  # set by the page: the figure says so, also when exported
 
     @property
     def downloadable(self) -> pd.DataFrame | None:

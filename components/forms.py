@@ -1,6 +1,7 @@
 """Form fields drawn from pydantic models, so that limits and help texts are written once."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -13,6 +14,7 @@ _HELP_BELOW: Any = ["label", "input", "error", "description"]
 _CLEAR: Any = {"aria-label": "Clear"}
 
 
+@cache
 def field_schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
     """Each field's JSON schema, with `X | None` flattened into `optional`."""
     schemas = {}
@@ -59,9 +61,9 @@ def draw_field(field_id: Any, schema: Mapping[str, Any], value: Any, choices: Ch
         whole = kind == "integer"
         separator = "," if whole else False
         return dmc.NumberInput(
-            value=number, allowDecimal=not whole, thousandSeparator=separator, hideControls=True, debounce=400, **common
+            value=number, allowDecimal=not whole, thousandSeparator=separator, hideControls=True, debounce=True, **common
         )
-    return dmc.TextInput(value=value or "", debounce=400, **common)
+    return dmc.TextInput(value=value or "", debounce=True, **common)
 
 
 def read_field(schema: Mapping[str, Any], value: Any) -> Any:

@@ -29,13 +29,14 @@ def render_report(title: str, head: Iterable[Any], tabs: Mapping[str, Iterable[C
     body = html.Main([*head, navigation, *parts, html.P(RESEARCH_ONLY, className="quiet")])
     scripts = [get_plotlyjs(), (ASSETS / "figures.js").read_text(encoding="utf-8")]
     hashes = " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(s.encode()).digest()).decode()}'" for s in scripts)
+    tags = "".join(f"<script>{script}</script>" for script in scripts)
     policy = f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
     return (
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
         f"<title>{escape(title)}</title><style>{(ASSETS / 'style.css').read_text(encoding='utf-8')}</style></head>"
-        f'<body class="report">{_markup(body)}{"".join(f"<script>{script}</script>" for script in scripts)}</body></html>'
+        f'<body class="report">{_markup(body)}{tags}</body></html>'
     )
 
 
