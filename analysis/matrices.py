@@ -1,0 +1,59 @@
+"""Expression matrices (samples × genes) that may be large, read-only and have gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+BLOCK_VALUES = 2**21
+
+
+def take(expression: pd.DataFrame, samples: pd.Index, genes: pd.Index) -> pd.DataFrame:
+    """One copy of just these values; `.loc` would first copy whole rows or columns."""
+    rows, columns = expression.index.get_indexer(samples), expression.columns.get_indexer(genes)
+    if (rows < 0).any() or (columns < 0).any():
+        raise KeyError("samples or genes that the matrix does not have")
+    values = expression.to_numpy(dtype=float)
+    picked = values.T[np.ix_(columns, rows)].T if values.flags.f_contiguous else values[np.ix_(rows, columns)]
+    return pd.DataFrame(picked, index=samples, columns=genes, copy=False)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Per gene, over the samples that have a value. A constant gene has a variance of exactly 0."""
+
+    count: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray  # divided by count − 1
+
+    def __getitem__(self, genes: np.ndarray) -> "Moments":
+        return Moments(self.count[genes], self.mean[genes], self.variance[genes])
+
+
+def moments(values: np.ndarray) -> Moments:
+    width = max(1, BLOCK_VALUES // max(1, len(values)))
+    blocks = [_block_moments(values[:, start : start + width]) for start in range(0, values.shape[1] or 1, width)]
+    return Moments(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _block_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    gaps = np.isnan(values)
+    count = len(values) - gaps.sum(axis=0)
+    # Measured from one of its own values, a constant gene is 0 throughout, with no rounding error.
+    origin = values[gaps.argmin(axis=0), np.arange(values.shape[1])]
+    shifted = values - origin
+    shifted[gaps] = 0
+    offset = shifted.sum(axis=0) / np.maximum(count, 1)
+    squares = np.einsum("ij,ij->j", shifted, shifted) - count * offset**2
+    return count, origin + offset, squares / np.maximum(count - 1, 1)
+
+
+def fill_gaps(values: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """Missing values become their gene's mean. A matrix without gaps is returned as it is."""
+    gaps = np.isnan(values)
+    return np.where(gaps, np.nan_to_num(means), values) if gaps.any() else values
+
+
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks from 1 along the last axis; ties share their mean rank, and missing values stay missing."""
+    return pd.DataFrame(np.atleast_2d(values).T).rank().to_numpy().T.reshape(np.shape(values))

@@ -1,0 +1,146 @@
+"""Validate any model on all cohorts of a run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from analysis.method import Inputs
+from analysis.model import Model, Scored, StoredMapping
+from analysis.result import CohortSummary, Verdict
+from analysis.signature import gene_columns, viewed_genes
+from analysis.validation.assess import finite, judged_rows, response_by_group, score_figures, survival_by_group
+from analysis.validation.groups import choose_cutoff, marker_groups
+from analysis.validation.outcomes import Outcomes, check_cohorts
+from analysis.validation.wording import cohort_sentence, validation_methods
+
+PREDICTION_COLUMNS = [
+    "dataset",
+    "sample",
+    "score",
+    "group",
+    "cohort",
+    "basis",
+    "time",
+    "event",
+    "responder",
+    "observed",
+]
+RELATIVE_GROUPS = (
+    "Harmonisation removes how sensitive a cohort is as a whole, so marker groups are relative to their own dataset."
+)
+
+
+@dataclass(frozen=True)
+class OwnVerdict:
+    """A method's own test of a cohort, in place of the usual one."""
+
+    verdict: Verdict
+    evidence: str  # for the sentence's brackets: "held-out r 0.41, permutation p = 0.01"
+
+
+@dataclass
+class Validation:
+    tables: dict[str, pd.DataFrame]  # predictions; with cohorts also cohorts and _cohort_genes
+    cohorts: list[CohortSummary] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    methods_text: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)  # what the shared sections read
+    mappings: dict[str, StoredMapping] = field(default_factory=dict)
+
+    @property
+    def leading(self) -> CohortSummary | None:
+        """The first cohort that has a verdict."""
+        return next((cohort for cohort in self.cohorts if cohort.verdict), None)
+
+
+def validate(
+    model: Model | None,
+    inputs: Inputs,
+    *,
+    reuse: str | None = None,
+    own_verdicts: Mapping[int, OwnVerdict] | None = None,
+    genes: Sequence[str] = (),
+) -> Validation:
+    """`reuse` names one of the model's stored mappings. `genes` go first into the gene view."""
+    cohorts = check_cohorts(inputs)
+    found = Validation({"predictions": pd.DataFrame(columns=PREDICTION_COLUMNS)})
+    if model is None:
+        unscored = "There is no model to score this cohort with."
+        found.cohorts = [CohortSummary(name=each.name, n=len(each.samples), sentence=unscored) for each in cohorts]
+        return found
+    viewed = viewed_genes(model, genes)
+    records, parts = [], []
+    for number, (cohort, outcomes) in enumerate(zip(inputs.spec.cohorts, cohorts, strict=True)):
+        dataset = inputs.datasets[cohort.dataset]
+        scored = model.score(dataset, cohort, reuse=reuse, also=viewed, field=f"cohorts.{number}")
+        cutoff = choose_cutoff(model, scored, reuse)
+        rows = scored.samples.join(outcomes.table).assign(dataset=cohort.dataset, cohort=outcomes.name)
+        rows["group"] = marker_groups(rows["score"].to_numpy(), cutoff.value, model.scale)
+        record = _describe(outcomes, scored, rows) | finite({"cutoff": cutoff.value, "cutoff_source": cutoff.source})
+        judged = judged_rows(rows)
+        record |= finite(score_figures(judged, model.scale) | survival_by_group(judged) | response_by_group(judged))
+        if (own := (own_verdicts or {}).get(number)) and "verdict" in record:
+            record |= vars(own)
+        records.append(record)
+        parts.append(
+            {
+                "predictions": rows.reset_index(names="sample")[PREDICTION_COLUMNS],
+                "_cohort_genes": gene_columns(model, scored.harmonised.expression, viewed),
+                **model.detail_tables(scored, outcomes.name),
+            }
+        )
+        summary = {name: value for name, value in record.items() if name in CohortSummary.model_fields}
+        found.cohorts.append(
+            CohortSummary(name=outcomes.name, sentence=cohort_sentence(outcomes.name, record), **summary)
+        )
+        notes = [*outcomes.notes, cutoff.note, *_notes(record)]
+        found.notes += [f"{outcomes.name}: {note}" for note in notes if note]
+        if scored.harmonised.mapping is not None and cutoff.value is not None and not reuse:
+            found.mappings[outcomes.name] = StoredMapping(scored.harmonised.mapping, cutoff.value)
+    if records:
+        found.tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+        found.tables["cohorts"] = pd.DataFrame(records)
+    if found.mappings:
+        found.notes.append(RELATIVE_GROUPS)
+    found.methods_text = validation_methods(records)
+    found.facts = {"scale": model.scale.model_dump(), "validation": records}
+    return found
+
+
+def _describe(outcomes: Outcomes, scored: Scored, rows: pd.DataFrame) -> dict[str, Any]:
+    return finite(
+        {
+            "cohort": outcomes.name,
+            "n": len(rows),
+            "n_sensitive": int((rows["group"] == "sensitive").sum()) if rows["group"].notna().any() else None,
+            "n_held_out": int((rows["basis"] == "held out").sum()),
+            "n_in_sample": int((rows["basis"] == "in sample").sum()),
+            "harmonisation": scored.harmonised.how,
+            "missing_genes": len(scored.missing_genes),
+            "missing_weight": scored.missing_weight,
+            "time_label": outcomes.time_label,
+            "responder_label": outcomes.responder_label,
+            "responder_after": outcomes.responder_after,
+            "response_label": outcomes.response_label,
+        }
+    )
+
+
+def _notes(record: Mapping[str, Any]) -> list[str]:
+    notes = []
+    if record["missing_genes"]:
+        notes.append(
+            f"{record['missing_genes']:,} of the model's genes, with {record['missing_weight']:.1%} of its weight, "
+            "have no usable values here and were set to their training means."
+        )
+    if record["n_held_out"]:
+        notes.append(
+            f"The model saw the outcomes of {record['n_held_out']:,} samples, so their held-out scores are used."
+        )
+    if record["n_in_sample"] and not record["in_sample"]:
+        notes.append(f"{record['n_in_sample']:,} samples are in sample and were left out of the figures.")
+    if "logrank_p" in record and "hazard_ratio" not in record:
+        notes.append("The marker groups have no finite hazard ratio: no event of one falls among those of the other.")
+    return notes

@@ -1,0 +1,51 @@
+"""Marker groups. The cutoff is fixed without the cohort's outcomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.harmonise import FEWEST_TO_MAP
+from analysis.model import Model, Scale, Scored
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    value: float | None  # None: no marker groups
+    source: str  # in words, to follow "cut at"
+    note: str | None = None
+
+
+def marker_groups(scores: np.ndarray, cutoff: float | None, scale: Scale) -> np.ndarray:
+    """ "sensitive" or "resistant" for each score; None without a cutoff. A score at the cutoff is sensitive."""
+    if cutoff is None:
+        return np.full(len(scores), None)
+    return np.where(scale.risk(scores) <= scale.risk(cutoff), "sensitive", "resistant").astype(object)
+
+
+def choose_cutoff(model: Model, scored: Scored, reuse: str | None = None) -> Cutoff:
+    scores = scored.samples["score"].to_numpy()
+    if reuse:
+        return Cutoff(model.stored_mapping(reuse).cutoff, f"the cutoff of {reuse}")
+    if scored.harmonised.how == "too few" or (scored.harmonised.how == "quantile" and len(scores) < FEWEST_TO_MAP):
+        return Cutoff(
+            None,
+            "",
+            f"Fewer than {FEWEST_TO_MAP} samples cannot be mapped gene by gene, so they were only quantile-normalised "
+            "and have no marker group. Apply the model with the stored mapping of a larger cohort from the same "
+            "platform.",
+        )
+    training = Cutoff(model.cutoff, "the cutoff from training")
+    median = float(np.median(scores))
+    if model.cutoff_rule == "training" or len(scores) < FEWEST_TO_MAP:
+        return training
+    if model.cutoff_rule == "cohort":
+        return Cutoff(median, "the cohort's median score")
+    sensitive = int((marker_groups(scores, model.cutoff, model.scale) == "sensitive").sum())
+    if min(sensitive, len(scores) - sensitive) >= model.smallest_group * len(scores):
+        return training
+    return Cutoff(
+        median,
+        "the cohort's median score",
+        f"The cutoff from training would call {sensitive:,} of {len(scores):,} samples sensitive, leaving a group "
+        f"under {model.smallest_group:.0%}, so the cohort's median score is used.",
+    )
