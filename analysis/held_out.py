@@ -41,6 +41,16 @@ def fisher_estimate(metric: str, r: float, freedom: float, widen: float = 1.0) -
     return Estimate(metric=metric, value=r, low=low, high=high, verdict=verdict_of(low, high))
 
 
+def standardise_within_folds(scores: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """A missing score, or one of a fold whose scores are all equal, becomes 0."""
+    scores = np.asarray(scores, dtype=float)
+    standard = np.zeros(len(scores))
+    for rows in (np.flatnonzero((folds == fold) & ~np.isnan(scores)) for fold in pd.unique(folds)):
+        if len(rows) and np.ptp(scores[rows]) > 0:
+            standard[rows] = (scores[rows] - scores[rows].mean()) / scores[rows].std()
+    return standard
+
+
 def held_out_correlation(
     scores: np.ndarray, observed: np.ndarray, folds: np.ndarray, tissue: np.ndarray | None = None
 ) -> Estimate:
@@ -51,11 +61,7 @@ def held_out_correlation(
     """
     metric = "Pearson r" if tissue is None else "Pearson r within tissues"
     fold, _ = pd.factorize(folds)
-    scores = np.asarray(scores, dtype=float)
-    standard = np.zeros(len(scores))
-    for rows in (np.flatnonzero((fold == number) & ~np.isnan(scores)) for number in range(fold.max() + 1)):
-        if len(rows) and np.ptp(scores[rows]) > 0:
-            standard[rows] = (scores[rows] - scores[rows].mean()) / scores[rows].std()
+    standard = standardise_within_folds(scores, folds)
     # Centring by tissue across folds would bring the bias back, so each fold's tissues are centred apart.
     cell = fold if tissue is None else pd.factorize(fold + (fold.max() + 1) * pd.factorize(tissue)[0])[0]
     r = pearson(_centred(standard, cell), _centred(np.asarray(observed, dtype=float), cell))

@@ -1,0 +1,100 @@
+"""ROC and precision-recall curves, and the confusion table. A higher score stands for the positive class."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from analysis.validation.classification import threshold_curve
+from components import theme
+from components.figures.scatter import DASHED, horizontal_line, thin
+
+MOST_VERTICES = 500
+METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "f1": "F1",
+    "mcc": "Matthews correlation",
+}
+
+# A curve's name -> scores, and whether each sample is positive. Both classes must occur.
+Curves = Mapping[str, tuple[np.ndarray, np.ndarray]]
+
+
+def roc_figure(curves: Curves, *, colours: Sequence[str] = theme.CATEGORIES) -> go.Figure:
+    figure = _curves(
+        curves, colours, ("false_positive_rate", "1 − specificity"), ("sensitivity", "Sensitivity"), "linear"
+    )
+    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": DASHED, "layer": "below"}
+    return figure.update_layout(shapes=[diagonal])
+
+
+def precision_recall_figure(curves: Curves, *, colours: Sequence[str] = theme.CATEGORIES) -> go.Figure:
+    """The dashed line is the first curve's share of positives: the precision of guessing."""
+    figure = _curves(curves, colours, ("sensitivity", "Recall (sensitivity)"), ("precision", "Precision"), "vh")
+    return figure.update_layout(shapes=[horizontal_line(float(np.mean(next(iter(curves.values()))[1])))])
+
+
+def curves_table(curves: Curves) -> pd.DataFrame:
+    return pd.concat([threshold_curve(*curve).assign(curve=name) for name, curve in curves.items()], ignore_index=True)
+
+
+def mark_cutoff(figure: go.Figure, x: float, y: float) -> go.Figure:
+    marker = {"size": 10, "color": "white", "line": {"color": theme.INK, "width": 2}}
+    hover = "%{x:.2f}, %{y:.2f}"
+    return figure.add_scatter(
+        x=[x], y=[y], mode="markers", marker=marker, name="Marker-group cutoff", hovertemplate=hover
+    )
+
+
+def confusion_figure(
+    metrics: Mapping[str, float],
+    *,
+    called: tuple[str, str] = ("Sensitive", "Resistant"),
+    observed: tuple[str, str] = ("Responder", "Non-responder"),
+) -> go.Figure:
+    """`metrics` are those of `call_metrics`; each pair of names starts with the positive class."""
+    names = [["true_positives", "false_negatives"], ["false_positives", "true_negatives"]]
+    counts = np.array([[metrics[name] for name in row] for row in names], dtype=int)
+    figure = theme.new_figure(x="Predicted", y="Observed", height=300)
+    bare = {"tickvals": [0, 1], "ticks": "", "showline": False, "constrain": "domain", "fixedrange": True}
+    figure.update_xaxes(ticktext=[theme.plain(name, 24) for name in called], **bare)
+    figure.update_yaxes(ticktext=[theme.plain(name, 24) for name in observed], autorange="reversed", **bare)
+    return figure.add_heatmap(
+        z=counts,
+        zmin=0,
+        colorscale=[[0, "#F5F7FA"], [1, "#7FCEB9"]],
+        showscale=False,
+        xgap=3,
+        ygap=3,
+        texttemplate="%{z:,}",
+        textfont={"size": 20, "color": theme.INK},
+        hoverinfo="skip",
+    )
+
+
+def metric_stats(metrics: Mapping[str, float]) -> dict[str, str]:
+    return {words: theme.number(metrics.get(name)) for name, words in METRIC_NAMES.items()}
+
+
+def _curves(curves: Curves, colours: Sequence[str], x: tuple[str, str], y: tuple[str, str], shape: str) -> go.Figure:
+    unit = {"range": [-0.02, 1.02], "dtick": 0.2, "constrain": "domain"}
+    figure = theme.new_figure(x=x[1], y=y[1], height=420, xaxis=unit, yaxis=unit | {"scaleanchor": "x"})
+    for (name, (scores, positive)), colour in zip(curves.items(), cycle(colours)):
+        curve = threshold_curve(scores, positive)
+        curve = curve.iloc[thin(len(curve), MOST_VERTICES)]
+        figure.add_scatter(
+            x=curve[x[0]].to_numpy(np.float32),
+            y=curve[y[0]].to_numpy(np.float32),
+            mode="lines",
+            line={"color": colour, "width": 2.2, "shape": shape},
+            name=theme.plain(name, 60),
+            showlegend=True,
+            hovertemplate="%{x:.2f}, %{y:.2f}",
+        )
+    return figure

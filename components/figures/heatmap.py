@@ -1,0 +1,33 @@
+"""Genes × samples, with the samples in the order of one number that is drawn beneath them."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from analysis.clustering import ward_tree
+from components import theme
+from components.figures.clustermap import Bars, Colours, Strip, clustermap
+
+MOST_COLUMNS = 160
+
+
+def ordered_heatmap(expression: pd.DataFrame, order: pd.Series, *, x: str) -> go.Figure:
+    """`expression` is samples × genes in SDs. `order` is a number or a class for each sample, and names itself.
+
+    Past `MOST_COLUMNS` samples, neighbours are averaged.
+    """
+    numeric = pd.api.types.is_numeric_dtype(order)
+    order = order.sort_values(kind="stable")
+    column = np.arange(len(order)) * min(len(order), MOST_COLUMNS) // len(order)
+    matrix = expression.loc[order.index].groupby(column).mean().fillna(0).T
+    matrix.columns = pd.Index([f"Column {number + 1}" for number in matrix.columns])
+    value = order.groupby(column).mean() if numeric else order.groupby(column).first()
+    return clustermap(
+        matrix,
+        Colours("Expression (SD from the mean)", theme.EXPRESSION_SCALE, -2, 2),
+        row_tree=ward_tree(matrix) if len(matrix) > 2 else None,
+        above=[] if numeric else [Strip(str(order.name), value.tolist())],
+        below=[Bars(str(order.name), value)] if numeric else [],
+        x=x,
+        clicks=matrix.index.tolist(),
+    )

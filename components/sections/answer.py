@@ -1,0 +1,100 @@
+"""The first tab of every method: Kaplan-Meier and ROC of the leading cohort, then the held-out figures."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.cutoffs import valley_or_median
+from analysis.held_out import auc_estimate, held_out_correlation, standardise_within_folds
+from analysis.result import Estimate
+from components import theme
+from components.cards import Card, View
+from components.figures import classification, scatter
+from components.sections.validation import cohort_views, kaplan_meier_card, roc_card, score_against_outcome
+
+FEWEST_IN_TISSUE = 15
+MOST_TISSUES = 30
+
+
+def estimate_text(estimate: Estimate) -> str:
+    return theme.interval(estimate.value, estimate.low, estimate.high)
+
+
+def leading_cohort(view: View) -> Iterator[Card]:
+    cohorts = cohort_views(view)
+    if not cohorts:
+        return
+    cohort = next((cohort for cohort in cohorts if "verdict" in cohort.record), cohorts[0])
+    cards = [*kaplan_meier_card(cohort), *roc_card(cohort)]
+    yield from cards if len(cards) == 2 else [*cards, *score_against_outcome(cohort)]
+
+
+def held_out(view: View) -> Iterator[Card]:
+    """For a method whose headline is the correlation on held-out cell lines."""
+    if "response_label" not in view.summary.facts or "held_out" not in view.tables or view.summary.held_out is None:
+        return
+    yield from held_out_cards(view.tables["held_out"], view.summary.facts["response_label"])
+
+
+def held_out_cards(table: pd.DataFrame, label: str) -> Iterator[Card]:
+    """`table` is a `held_out` table with `observed`; `label` names the response."""
+    if table["score"].isna().all():
+        return
+    score, observed, fold = (table[name].to_numpy() for name in ("score", "observed", "fold"))
+    points = table.assign(x=score, y=observed)
+    yield Card(
+        "Held-out cell lines",
+        "Each line is scored by a model that never saw it. If the model is right, the points rise to the right."
+        + scatter.thinning_note(len(table)),
+        figure=scatter.scatter_figure(points, x=f"Predicted {label}", y=f"Observed {label}", trend=True).update_layout(
+            height=420
+        ),
+        data=table,
+        stats={
+            "Pearson r, within folds": estimate_text(held_out_correlation(score, observed, fold)),
+            "Cell lines": f"{len(table):,}",
+        },
+    )
+    cut = valley_or_median(observed)
+    sensitive = observed < cut if (observed < cut).any() else observed <= cut
+    area = auc_estimate(-score, sensitive, fold, cross_validated=True)
+    if area.value is not None:
+        curves = {f"AUC {theme.number(area.value)}": (-standardise_within_folds(score, fold), sensitive)}
+        yield Card(
+            "ROC: held-out cell lines",
+            f"Finding the sensitive lines ({label} below {cut:.3g}) by their held-out score. The diagonal is chance.",
+            figure=classification.roc_figure(curves),
+            data=classification.curves_table(curves),
+            stats={
+                "AUC, within folds": estimate_text(area),
+                "Sensitive lines": f"{sensitive.sum():,} of {len(table):,}",
+            },
+        )
+    if "tissue" in table and table["tissue"].nunique() > 1:
+        yield _within_tissues(table)
+
+
+def _within_tissues(table: pd.DataFrame) -> Card:
+    def correlation(rows: pd.DataFrame, *tissue: str) -> Estimate:
+        return held_out_correlation(*(rows[name].to_numpy() for name in ("score", "observed", "fold", *tissue)))
+
+    sizes = table["tissue"].value_counts()
+    overall, within = correlation(table), correlation(table, "tissue")
+    estimates = [("All lines", overall, theme.INK), ("Within tissues", within, theme.INK)]
+    for tissue, size in sizes[sizes >= FEWEST_IN_TISSUE].head(MOST_TISSUES).items():
+        name = f"{str(tissue).replace('_', ' ')[:30]} (n = {size:,})"
+        estimates.append((name, correlation(table[table["tissue"] == tissue]), theme.ACCENT))
+    rows = pd.DataFrame([{"name": name, "colour": colour, **vars(estimate)} for name, estimate, colour in estimates])
+    rows = rows.astype({"value": float, "low": float, "high": float})
+    return Card(
+        "Held-out accuracy within tissues",
+        "A model that only recognises tissues falls to 0 within them. Bars are 95% intervals; the largest tissues "
+        f"with at least {FEWEST_IN_TISSUE} lines are listed.",
+        figure=scatter.interval_figure(rows, x="Held-out Pearson r"),
+        data=rows[["name", "value", "low", "high"]],
+        stats={"All lines": estimate_text(overall), "Within tissues": estimate_text(within)},
+        wide=True,
+    )
+
+
+ANSWER = (leading_cohort, held_out)

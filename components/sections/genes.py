@@ -1,0 +1,226 @@
+"""The signature, its pathways, and one gene against the outcomes. `gene_view` belongs in a tab called "Genes"."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.enrichment import GENE_SEPARATOR
+from analysis.held_out import spearman
+from analysis.signature import GENE_PREFIX
+from analysis.validation.survival import log_rank
+from components import theme
+from components.cards import Card, Choice, Opens, View
+from components.figures import scatter, survival
+from components.figures.enrichment import enrichment_figure
+from components.figures.heatmap import MOST_COLUMNS, ordered_heatmap
+from components.sections.validation import RESPONSE_COLOURS, CohortView, chosen_cohort, cohort_views, responder_names
+
+HEATMAP_GENES = 40
+PATHWAY_BARS = 15
+MOST_PATHWAY_CHOICES = 200
+OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
+LEVEL_COLOURS = {"high": theme.EXPRESSION_SCALE[-1][1], "low": theme.EXPRESSION_SCALE[0][1]}
+SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts"}
+
+
+def signature(view: View) -> Iterator[Card]:
+    if "signature" not in view.tables or view.tables["signature"].empty:
+        yield Card("No signature", "This run found no model. The notes above say what to try.", wide=True)
+        return
+    table = view.tables["signature"]
+    yield Card(
+        "Signature genes",
+        "A weight is the change in score for one standard deviation of the gene. Click a gene to see it against the "
+        "outcomes.",
+        table=_for_readers(table),
+        opens=OPENS_GENE,
+        stats={
+            "Genes": f"{len(table):,}",
+            **{f"{str(way).capitalize()} genes": f"{n:,}" for way, n in table["direction"].value_counts().items()},
+        },
+        wide=True,
+    )
+    yield from _heatmap(view, table["gene"])
+
+
+def enrichment(view: View) -> Iterator[Card]:
+    table = view.tables.get("enrichment")
+    if table is None or table.empty:
+        guide = (
+            "No gene set shares enough genes with this model. Other gene-set collections can be chosen in the options."
+        )
+        yield Card("No pathway to show", guide, wide=True)
+        return
+    table = table.sort_values("p", kind="stable")
+    unsure = "significant" in table and not table["significant"].any()
+    top = table.head(PATHWAY_BARS)
+    yield Card(
+        "Most enriched pathways",
+        "Tested against the genes that could have been chosen; q is the false discovery rate. Click a bar for its genes.",
+        figure=enrichment_figure(top),
+        data=top,
+        opens=Opens("pathway"),
+        badge="Not significant" if unsure else None,
+        wide=True,
+    )
+    yield _pathway_genes(view, table)
+    names = {
+        "pathway": "Pathway",
+        "size": "Genes in it",
+        "overlap": "Chosen",
+        "expected": "By chance",
+        "p": "p",
+        "q": "q",
+    }
+    yield Card(
+        "All pathways",
+        "How many of each pathway's genes were chosen, and how many chance would give. Click a pathway for its genes.",
+        table=table.filter(list(names)).rename(columns=names),
+        data=table,
+        opens=Opens("pathway", column="Pathway"),
+        wide=True,
+    )
+
+
+def gene_view(view: View) -> Iterator[Card]:
+    training = view.tables.get("_training_genes")
+    cohorts = cohort_views(view)
+    stored = view.tables["_cohort_genes"] if cohorts else training
+    if stored is None:
+        return
+    genes = _genes_of(stored)
+    gene, asked = view.choice("gene", genes), view.selection.get("gene")
+    controls = [Choice("gene", "Gene", dict(zip(genes, genes, strict=True)), gene)]
+    guide = (
+        "Single genes are shown to explore: they were chosen on the training data, and no p-value here is corrected."
+    )
+    if asked and asked != gene:
+        guide = f"This run keeps the values of its {len(genes):,} leading genes, and {asked[:40]} is not among them."
+    cards = [] if training is None else [_gene_in_training(view, training, gene)]
+    if cohorts:
+        cohort, choices = chosen_cohort(view, cohorts)
+        controls += choices
+        cards += _gene_in_cohort(replace(cohort, rows=cohort.rows.assign(level=stored[GENE_PREFIX + gene])), gene)
+    yield Card("One gene against the outcomes", guide, controls=controls, wide=True)
+    yield from cards
+
+
+def _genes_of(table: pd.DataFrame) -> list[str]:
+    return [name.removeprefix(GENE_PREFIX) for name in table.columns if name.startswith(GENE_PREFIX)]
+
+
+def _for_readers(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=lambda name: SIGNATURE_NAMES.get(name, name.replace("_", " ").capitalize()))
+
+
+def _heatmap(view: View, genes: pd.Series) -> Iterator[Card]:
+    cohorts = {str(cohort.number): cohort for cohort in cohort_views(view)}
+    options = {"training": "Training samples"} if "_training_genes" in view.tables else {}
+    options |= {key: cohort.name for key, cohort in cohorts.items()}
+    if not options:
+        return
+    chosen = view.choice("heatmap", list(options))
+    if chosen == "training":
+        values = view.tables["_training_genes"]
+        numeric = pd.api.types.is_numeric_dtype(values["outcome"])
+        order = values["outcome"].rename(view.summary.facts.get("response_label", "Response") if numeric else "Class")
+        axis = "Training samples, " + ("from sensitive to resistant" if numeric else "by class")
+    else:
+        values, order = view.tables["_cohort_genes"], cohorts[chosen].rows["score"].rename("Score")
+        axis = f"Samples of {options[chosen]}, by rising score"
+    shown = genes[genes.isin(_genes_of(values))].head(HEATMAP_GENES)
+    if shown.empty:
+        return
+    expression = values.loc[order.index, (GENE_PREFIX + shown).tolist()].set_axis(shown.tolist(), axis=1)
+    averaged = f" The {len(order):,} samples are averaged into {MOST_COLUMNS} columns." * (len(order) > MOST_COLUMNS)
+    yield Card(
+        "Signature heatmap",
+        f"The first {len(shown)} genes, clustered. A useful gene changes colour from left to right.{averaged}",
+        figure=ordered_heatmap(expression, order, x=axis),
+        data=pd.concat([order, expression], axis=1),
+        controls=[Choice("heatmap", "Samples", options, chosen)] if len(options) > 1 else [],
+        opens=Opens("gene", tab="Genes"),
+        wide=True,
+    )
+
+
+def _pathway_genes(view: View, table: pd.DataFrame) -> Card:
+    pathway = view.choice("pathway", table["pathway"].tolist())
+    row = table[table["pathway"] == pathway].iloc[0]
+    genes = pd.DataFrame({"gene": row["genes"].split(GENE_SEPARATOR)})
+    if "signature" in view.tables:
+        genes = genes.merge(view.tables["signature"], on="gene", how="left")
+    offered = {name: name for name in [*table["pathway"].head(MOST_PATHWAY_CHOICES), pathway]}
+    return Card(
+        "Genes of one pathway",
+        "The chosen genes in this pathway; those with a weight are in the final signature. Click a gene to open it.",
+        table=_for_readers(genes),
+        controls=[Choice("pathway", "Pathway", offered, pathway)],
+        stats={
+            "Chosen": f"{row['overlap']} of {row['size']}",
+            "p": theme.p_value(row["p"]),
+            "q": theme.p_value(row["q"]),
+        },
+        opens=OPENS_GENE,
+        wide=True,
+    )
+
+
+def _axis(gene: str) -> str:
+    return f"{gene} expression (SD from the training mean)"
+
+
+def _against_response(title: str, rows: pd.DataFrame, gene: str, label: str) -> Card:
+    """`rows` has sample, level and observed."""
+    points = rows[["sample"]].assign(x=rows["level"], y=rows["observed"]).dropna()
+    return Card(
+        title,
+        "A low response means sensitive, so a falling line marks a sensitivity gene."
+        + scatter.thinning_note(len(points)),
+        figure=scatter.scatter_figure(points, x=_axis(gene), y=label, trend=True).update_layout(height=420),
+        data=rows[["sample", "level", "observed"]],
+        stats={"Spearman ρ": theme.number(spearman(points["x"].to_numpy(), points["y"].to_numpy()))},
+    )
+
+
+def _by_class(title: str, rows: pd.DataFrame, gene: str, colours: dict[str, str]) -> Card:
+    """`rows` has sample, level and group."""
+    return Card(
+        title,
+        "Boxes hold the middle half of each class, with a line at the median." + scatter.thinning_note(len(rows)),
+        figure=scatter.strip_figure(rows.assign(y=rows["level"]), x="Observed class", y=_axis(gene), colours=colours),
+        data=rows[["sample", "level", "group"]],
+    )
+
+
+def _gene_in_training(view: View, training: pd.DataFrame, gene: str) -> Card:
+    title = f"{gene} in the training samples"
+    rows = training[["sample", "outcome"]].assign(level=training[GENE_PREFIX + gene])
+    if pd.api.types.is_numeric_dtype(rows["outcome"]):
+        label = view.summary.facts.get("response_label", "Response")
+        return _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
+    colours = dict(zip(sorted(rows["outcome"].unique()), theme.CATEGORIES, strict=False))
+    return _by_class(title, rows.assign(group=rows["outcome"]), gene, colours)
+
+
+def _gene_in_cohort(cohort: CohortView, gene: str) -> Iterator[Card]:
+    if len(rows := cohort.known("time")):
+        high = (rows["level"] > rows["level"].median()).to_numpy()
+        rows = rows.assign(group=np.where(high, "high", "low"))
+        yield Card(
+            f"{gene} and survival: {cohort.name}",
+            f"Patients above and below the cohort's median expression of {gene}.",
+            figure=survival.kaplan_meier_figure(rows, x=cohort.time_axis, colours=LEVEL_COLOURS),
+            data=survival.curve_table(rows),
+            stats={"Log-rank p": theme.p_value(log_rank(rows["time"].to_numpy(), rows["event"].to_numpy(), high))},
+            badge="Exploratory",
+        )
+    if len(rows := cohort.known("responder")):
+        rows = rows.assign(group=responder_names(rows))
+        yield _by_class(f"{gene} and response: {cohort.name}", rows, gene, RESPONSE_COLOURS)
+    if len(rows := cohort.known("observed")):
+        yield _against_response(
+            f"{gene} and measured response: {cohort.name}", rows, gene, cohort.record["response_label"]
+        )

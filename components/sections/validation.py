@@ -1,0 +1,291 @@
+"""A model on its cohorts: survival, response, and the score against the outcome, with a cutoff that can be moved."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.model import Scale
+from analysis.validation.assess import judged_rows, response_by_group, survival_by_group
+from analysis.validation.classification import average_precision, threshold_curve
+from analysis.validation.groups import marker_groups
+from components import theme
+from components.cards import Card, Choice, Slider, View
+from components.figures import classification, scatter, survival
+
+MOST_COHORTS_AT_ONCE = 3
+RESPONSE_COLOURS = {"Responder": theme.SENSITIVE, "Non-responder": theme.RESISTANT}
+NO_COHORT = Card(
+    "No cohort was scored",
+    "Kaplan-Meier and ROC curves need a model and a cohort with outcomes. Run again with a cohort, or apply the "
+    "model to a dataset from the Evidence tab.",
+    wide=True,
+)
+
+
+@dataclass(frozen=True)
+class CohortView:
+    """One cohort's rows of `predictions`, and the figures that the run recorded for it."""
+
+    number: int
+    record: Mapping[str, Any]
+    rows: pd.DataFrame
+    scale: Scale
+    cutoff: float | None
+    exploratory: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.record["cohort"]
+
+    @property
+    def time_axis(self) -> str:
+        return f"Time ({self.record['time_label'].replace('_', ' ')})"
+
+    def known(self, *columns: str) -> pd.DataFrame:
+        return judged_rows(self.rows).dropna(subset=list(columns))
+
+    def card(self, title: str, guide: str, **parts: Any) -> Card:
+        badge = "Exploratory" if self.exploratory else "In sample" if self.record["in_sample"] else None
+        return Card(f"{title}: {self.name}", guide, badge=badge, **parts)
+
+    def interval(self, value: str, low: str, high: str) -> str:
+        return theme.interval(self.record.get(value), self.record.get(low), self.record.get(high))
+
+
+def cohort_views(view: View) -> list[CohortView]:
+    records = view.summary.facts.get("validation", [])
+    if not records:
+        return []
+    predictions, scale = view.tables["predictions"], Scale(**view.summary.facts["scale"])
+    return [
+        CohortView(number, record, predictions[predictions["cohort"] == record["cohort"]], scale, record.get("cutoff"))
+        for number, record in enumerate(records)
+    ]
+
+
+def chosen_cohort(view: View, cohorts: list[CohortView]) -> tuple[CohortView, list[Choice]]:
+    """The selected cohort, and a list to choose from if there are several."""
+    options = {str(cohort.number): cohort.name for cohort in cohorts}
+    value = view.choice("cohort", list(options))
+    return cohorts[int(value)], [Choice("cohort", "Cohort", options, value)] if len(cohorts) > 1 else []
+
+
+def cohort_detail(view: View) -> Iterator[Card]:
+    cohorts = cohort_views(view)
+    if not cohorts:
+        yield NO_COHORT
+    if len(cohorts) > 1:
+        chosen, controls = chosen_cohort(view, cohorts)
+        many = len(cohorts) > MOST_COHORTS_AT_ONCE
+        yield replace(_overview(view), controls=controls if many else [])
+        cohorts = [chosen] if many else cohorts
+    for cohort in cohorts:
+        cohort, sliders = _with_moved_cutoff(view, cohort)
+        yield _heading(view, cohort, sliders)
+        for cards in (kaplan_meier_card, score_against_outcome, roc_card, _precision_recall, _confusion, _scores):
+            yield from cards(cohort)
+
+
+def kaplan_meier_card(cohort: CohortView) -> Iterator[Card]:
+    rows = cohort.known("time", "group")
+    if rows.empty:
+        return
+    found = survival_by_group(rows)
+    stats = {}
+    if found:
+        medians = (found["median_sensitive"], found["median_resistant"])
+        ratio = theme.interval(found["hazard_ratio"], found["hazard_ratio_low"], found["hazard_ratio_high"])
+        stats = {
+            "Hazard ratio, sensitive over resistant": ratio,
+            "Log-rank p": theme.p_value(found["logrank_p"]),
+            "Medians, sensitive and resistant": " and ".join(map(_median_text, medians)),
+        }
+    yield cohort.card(
+        "Kaplan-Meier",
+        "If the marker works, the sensitive curve stays above the resistant one. Bands are 95% intervals; ticks are "
+        "censored patients." + ("" if found else " At this cutoff all patients fall in one group."),
+        figure=survival.kaplan_meier_figure(rows, x=cohort.time_axis),
+        data=survival.curve_table(rows),
+        stats=stats,
+    )
+
+
+def roc_card(cohort: CohortView) -> Iterator[Card]:
+    if "auc" not in cohort.record:
+        return
+    curves = _response_curve(cohort, f"AUC {theme.number(cohort.record['auc'])}")
+    figure = classification.roc_figure(curves)
+    if calls := response_by_group(cohort.known("responder")):
+        classification.mark_cutoff(figure, 1 - calls["specificity"], calls["sensitivity"])
+    responder = cohort.known("responder")["responder"]
+    stats = {"AUC": cohort.interval("auc", "auc_low", "auc_high")}
+    stats["Responders"] = f"{responder.sum():,.0f} of {len(responder):,}"
+    if "brier" in cohort.record:
+        stats["Brier score (0 is perfect)"] = theme.number(cohort.record["brier"])
+    yield cohort.card(
+        "ROC",
+        f"Finding responders ({cohort.record['responder_label']}) by their score. The diagonal is chance, and the "
+        "upper left corner is perfect.",
+        figure=figure,
+        data=classification.curves_table(curves),
+        stats=stats,
+    )
+
+
+def score_against_outcome(cohort: CohortView) -> Iterator[Card]:
+    if len(rows := cohort.known("time")):
+        yield _quadrants(cohort, rows)
+    elif len(rows := cohort.known("responder")):
+        points = rows.assign(y=rows["score"], group=responder_names(rows))
+        figure = scatter.strip_figure(points, x="Observed response", y=cohort.scale.label, colours=RESPONSE_COLOURS)
+        figure.update_layout(shapes=[] if cohort.cutoff is None else [scatter.horizontal_line(cohort.cutoff)])
+        guide = f"A {cohort.scale.sensitive} score predicts response. A dashed line marks the cutoff."
+        guide += scatter.thinning_note(len(rows))
+        yield cohort.card("Score by response", guide, figure=figure, data=rows[["sample", "score", "responder"]])
+    if len(rows := cohort.known("observed")):
+        points = rows.assign(x=rows["score"], y=rows["observed"])
+        yield cohort.card(
+            "Score against measured response",
+            "Each point is a sample; a low measured value means sensitive." + scatter.thinning_note(len(rows)),
+            figure=scatter.scatter_figure(points, x=cohort.scale.label, y=cohort.record["response_label"], trend=True),
+            data=rows[["sample", "score", "group", "observed"]],
+            stats={"Spearman ρ": cohort.interval("response_rho", "response_rho_low", "response_rho_high")},
+        )
+
+
+def responder_names(rows: pd.DataFrame) -> pd.Series:
+    return rows["responder"].map(dict(zip((1.0, 0.0), RESPONSE_COLOURS, strict=True)))
+
+
+def _median_text(median: float | None) -> str:
+    return "not reached" if median is None else theme.number(median, 2 if median < 100 else 0)
+
+
+def _overview(view: View) -> Card:
+    rows = [
+        {
+            "Cohort": cohort.name,
+            "Samples": cohort.n,
+            "Called sensitive": cohort.n_sensitive,
+            "Hazard ratio": cohort.hazard_ratio,
+            "Log-rank p": cohort.logrank_p,
+            "AUC": cohort.auc,
+            "Spearman ρ": cohort.spearman,
+            "Verdict": (cohort.verdict or "none").capitalize(),
+        }
+        for cohort in view.summary.cohorts
+    ]
+    guide = "Each cohort has a verdict of its own. With several, expect about one in 40 to be supported by chance."
+    return Card("All cohorts", guide, table=pd.DataFrame(rows).dropna(axis=1, how="all"), wide=True)
+
+
+def _with_moved_cutoff(view: View, cohort: CohortView) -> tuple[CohortView, list[Slider]]:
+    scores = cohort.rows["score"].to_numpy()
+    if cohort.cutoff is None or np.ptp(scores) == 0:
+        return cohort, []
+    ends = np.append(scores, cohort.cutoff)
+    step = scatter.round_step(np.ptp(ends) / 400)
+    low, high = round(math.floor(ends.min() / step) * step, 12), round(math.ceil(ends.max() / step) * step, 12)
+    key = f"cutoff{cohort.number}"
+    cutoff = view.number(key, cohort.cutoff, low, high)
+    groups = marker_groups(scores, cutoff, cohort.scale)
+    moved = bool((groups != cohort.rows["group"].to_numpy()).any())
+    slider = Slider(key, "Cutoff", low, high, step, cutoff)
+    return replace(cohort, rows=cohort.rows.assign(group=groups), cutoff=cutoff, exploratory=moved), [slider]
+
+
+def _heading(view: View, cohort: CohortView, sliders: list[Slider]) -> Card:
+    record = cohort.record
+    stats = {"Samples": f"{record['n']:,}"}
+    if cohort.cutoff is None:
+        guide = "This cohort is too small for marker groups."
+    else:
+        stats["Called sensitive"] = f"{(cohort.rows['group'] == 'sensitive').sum():,}"
+        guide = f"The run cut the scores at {record['cutoff_source']}, {record['cutoff']:.3g}, without the outcomes. "
+        guide += (
+            "You have moved the cutoff, so the p-values below are too hopeful. The verdict does not change."
+            if cohort.exploratory
+            else "Drag the cutoff to explore others."
+        )
+    if "cox_hazard_ratio" in record:
+        stats["Hazard ratio per SD towards resistance"] = cohort.interval("cox_hazard_ratio", "cox_low", "cox_high")
+        stats["Cox p"] = theme.p_value(record.get("cox_p"))
+    if "concordance" in record:
+        stats["Concordance (0.5 is chance)"] = theme.number(record["concordance"])
+    stats["Model weight measured"] = f"{1 - record['missing_weight']:.0%}"
+    sentence = view.summary.cohorts[cohort.number].sentence
+    return cohort.card("Marker groups", guide, text=[sentence], controls=sliders, stats=stats, wide=True)
+
+
+def _response_curve(cohort: CohortView, name: str) -> classification.Curves:
+    rows = cohort.known("responder")
+    return {name: (-cohort.scale.risk(rows["score"].to_numpy()), rows["responder"].to_numpy() == 1)}
+
+
+def _precision_recall(cohort: CohortView) -> Iterator[Card]:
+    if "auc" not in cohort.record:
+        return
+    scores, responder = _response_curve(cohort, "")[""]
+    precision = theme.number(average_precision(threshold_curve(scores, responder)))
+    curves = {f"Average precision {precision}": (scores, responder)}
+    yield cohort.card(
+        "Precision and recall",
+        "Precision is the share of responders among those called sensitive. The dashed line is guessing.",
+        figure=classification.precision_recall_figure(curves),
+        data=classification.curves_table(curves),
+        stats={"Average precision": precision, "By guessing": theme.number(responder.mean())},
+    )
+
+
+def _confusion(cohort: CohortView) -> Iterator[Card]:
+    if calls := response_by_group(cohort.known("responder")):
+        yield cohort.card(
+            "Calls against response",
+            f"Numbers of patients by marker group and by response ({cohort.record['responder_label']}). Right calls "
+            "are at the upper left and the lower right.",
+            figure=classification.confusion_figure(calls),
+            data=pd.DataFrame([calls]),
+            stats=classification.metric_stats(calls),
+        )
+
+
+def _quadrants(cohort: CohortView, rows: pd.DataFrame) -> Card:
+    """Figure 3 of Li 2015."""
+    points = rows.assign(x=rows["score"], y=rows["time"], censored=rows["event"] == 0)
+    figure = scatter.scatter_figure(points, x=cohort.scale.label, y=cohort.time_axis)
+    after, calls = cohort.record.get("responder_after"), response_by_group(rows)
+    lines = [] if cohort.cutoff is None else [scatter.vertical_line(cohort.cutoff)]
+    lines += [] if after is None else [scatter.horizontal_line(after)]
+    labels = []
+    if after is not None and calls:
+        left = int(cohort.scale.sensitive == "high")
+        corners = {"true_positives": (left, 1), "false_positives": (left, 0)}
+        corners |= {"false_negatives": (1 - left, 1), "true_negatives": (1 - left, 0)}
+        style = {"xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 11, "color": theme.INK}}
+        labels = [
+            style | {"x": x, "y": y, "text": f"{name.replace('_', ' ').capitalize()}: {calls[name]:,}"}
+            for name, (x, y) in corners.items()
+        ]
+    last = rows["time"].max() or 1.0
+    figure.update_layout(shapes=lines, annotations=labels, height=420, yaxis_range=[-0.11 * last, 1.13 * last])
+    return cohort.card(
+        "Score against time",
+        f"If the model is right, {cohort.scale.sensitive} scores go with long times. Dashed lines mark the cutoff and "
+        "any time that defines a responder." + scatter.thinning_note(len(rows)),
+        figure=figure,
+        data=rows[["sample", "score", "group", "time", "event"]],
+        stats={"Spearman ρ of resistance with time (negative is right)": theme.number(cohort.record.get("spearman"))},
+    )
+
+
+def _scores(cohort: CohortView) -> Iterator[Card]:
+    names = {"sample": "Sample", "score": cohort.scale.label, "group": "Marker group", "basis": "Score is"}
+    table = cohort.rows.sort_values("score", ascending=cohort.scale.sensitive == "low")[list(names)]
+    guide = (
+        "Every sample, the most sensitive first. An external score is of a sample whose outcome the model never saw."
+    )
+    yield cohort.card("Scores", guide, table=table.rename(columns=names))
