@@ -14,23 +14,27 @@ def check_format(home: Path) -> None:
     """Refuse a newer folder before anything in it is opened."""
     marker = home / "format"
     if marker.exists():
-        _refuse_newer(int(marker.read_text()), f"The data folder {home}")
+        if not (found := marker.read_bytes().strip()).isdigit():
+            raise UserError(f"{home} is not a Markerlab data folder: its file 'format' holds no format number.")
+        _refuse_newer(int(found), f"The data folder {home}")
 
 
 def migrate(home: Path, engine: Engine) -> None:
     marker = home / "format"
-    if _database_format(engine) == FORMAT and marker.exists():
+    if marker.exists() and _database_format(engine) == FORMAT:
         return
     # Alembic takes a third of a second to import, and is needed once per upgrade.
     from alembic import command
     from alembic.config import Config
 
-    with FileLock(home / "migration.lock"), engine.begin() as connection:
-        if engine.dialect.name == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would not roll back schema changes
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "storage:migrations")
-        command.upgrade(config, "head")
+    with FileLock(home / "migration.lock"):
+        _database_format(engine)
+        with engine.begin() as connection:
+            if engine.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would not roll back schema changes
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "storage:migrations")
+            command.upgrade(config, "head")
         staged = marker.with_suffix(".new")
         staged.write_text(f"{FORMAT}\n")
         staged.replace(marker)

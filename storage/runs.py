@@ -5,13 +5,13 @@ import shutil
 from sqlalchemy import delete, select, update
 
 from analysis.errors import UserError
+from analysis.spec import Spec
 from storage.access import Viewer, clean_name, evidence_of, owned, visible
 from storage.cache import forget
+from storage.jobs import UNFINISHED
 from storage.results import result_folder
-from storage.schema import Job
+from storage.schema import Job, Source
 from storage.store import Store
-
-UNFINISHED = ("queued", "running")
 
 
 def list_runs(store: Store, viewer: Viewer, limit: int | None = None) -> list[Job]:
@@ -39,3 +39,15 @@ def delete_run(store: Store, viewer: Viewer, run_id: object) -> None:
     for job in family:
         shutil.rmtree(result_folder(store, job.id), ignore_errors=True)
     forget(store, run.id)
+
+
+def current_spec(store: Store, run: Job) -> Spec:
+    """The run's spec, with the names that its datasets have now."""
+    spec = Spec.model_validate(run.spec)
+    ids = run.sources.get("dataset", {})
+    with store.session() as session:
+        records = session.scalars(select(Source).where(Source.id.in_(ids.values())))
+        names = {record.id: record.name for record in records if record.owner_id == run.owner_id}
+    for part in [*([spec.train, *spec.train.more] if spec.train else []), *spec.cohorts]:
+        part.dataset = names.get(ids.get(part.dataset, ""), part.dataset)
+    return spec

@@ -86,6 +86,39 @@ class Job(Owned):
     outcome: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what lists show of a finished job
     owner: Mapped[User | None] = relationship(lazy="joined")
 
+    version: Mapped[str] = mapped_column(default="")  # of the Markerlab that planned the stages
+    stages: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)  # label, shards and estimated seconds
+    stage: Mapped[int] = mapped_column(default=0)  # the one under way
+    work_left: Mapped[float] = mapped_column(default=0.0)  # estimated seconds on one core
+    served: Mapped[float] = mapped_column(default=0.0)  # seconds of work its owner got since the queue last grew
+
+
+class Task(Base):
+    """One shard of the stage that an unfinished job is in."""
+
+    __tablename__ = "tasks"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    stage: Mapped[int] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    status: Mapped[str] = mapped_column(default="ready", index=True)  # ready, running or done
+    worker_id: Mapped[str | None]
+    deaths: Mapped[int] = mapped_column(default=0)  # of workers, while they held it
+    started: Mapped[float | None]
+    seconds: Mapped[float | None]
+    label: Mapped[str | None]  # with `fraction`: what a job of one long task says of its progress
+    fraction: Mapped[float] = mapped_column(default=0.0)
+
+
+class Worker(Base):
+    """A worker process, alive for as long as its supervisor renews `seen`."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    seen: Mapped[float]
+    job_id: Mapped[str | None]  # no foreign key: it must outlive a job that is cancelled and deleted
+
 
 class Link(Base):
     """An unguessable, read-only way in to one run."""

@@ -27,6 +27,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("session_key", name=op.f("uq_users_session_key")),
     )
     op.create_table(
+        "workers",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("seen", sa.Double(), nullable=False),
+        sa.Column("job_id", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
+    )
+    op.create_table(
         "jobs",
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("method", sa.String(), nullable=False),
@@ -38,6 +45,11 @@ def upgrade() -> None:
         sa.Column("started", sa.Double(), nullable=True),
         sa.Column("finished", sa.Double(), nullable=True),
         sa.Column("outcome", sa.JSON(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("stages", sa.JSON(), nullable=False),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.Column("work_left", sa.Double(), nullable=False),
+        sa.Column("served", sa.Double(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("owner_id", sa.Integer(), nullable=True),
@@ -79,3 +91,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("token", name=op.f("uq_links_token")),
     )
     op.create_index(op.f("ix_links_run_id"), "links", ["run_id"], unique=False)
+    op.create_table(
+        "tasks",
+        sa.Column("job_id", sa.String(), nullable=False),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("worker_id", sa.String(), nullable=True),
+        sa.Column("deaths", sa.Integer(), nullable=False),
+        sa.Column("started", sa.Double(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("label", sa.String(), nullable=True),
+        sa.Column("fraction", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_tasks_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "stage", "number", name=op.f("pk_tasks")),
+    )
+    op.create_index(op.f("ix_tasks_status"), "tasks", ["status"], unique=False)

@@ -1,0 +1,36 @@
+"""A full disk: noticing it, and a reserve that leaves the database room to say so."""
+
+import errno
+import os
+import shutil
+
+from analysis.errors import UserError
+from storage.store import Store
+
+RESERVE = 4 * 2**20
+DISK_FULL = "The disk that holds Markerlab's data folder is full. Free some space, then start this again."
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    while error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            return True
+        if getattr(error, "sqlite_errorname", None) == "SQLITE_FULL":
+            return True
+        error = error.__cause__
+    return False
+
+
+def require_space(store: Store) -> None:
+    if shutil.disk_usage(store.home).free < 2 * RESERVE:
+        raise UserError(DISK_FULL)
+
+
+def keep_reserve(store: Store) -> None:
+    path = store.home / "reserve"
+    if not path.exists() and shutil.disk_usage(store.home).free > 3 * RESERVE:
+        path.write_bytes(os.urandom(RESERVE))  # zeros would take no room on a compressing file system
+
+
+def spend_reserve(store: Store) -> None:
+    (store.home / "reserve").unlink(missing_ok=True)

@@ -1,0 +1,25 @@
+"""Jobs other than runs. Each is one function on a worker: `(store, job, report) -> outcome`.
+
+The function reads `job.spec`, may call `report(label, fraction)`, and returns the JSON for `Job.outcome`. A UserError
+fails the job with its text. It is called again if its worker dies, so it must be safe to repeat. Once the job is
+cancelled `report` does not return: call it just before storing anything.
+"""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from storage.schema import Job
+from storage.store import Store
+
+Report = Callable[[str, float], None]
+
+KINDS = {
+    "import": "workers.imports:run_import",
+    "download": "workers.imports:run_download",
+    "overview": "workers.imports:run_overview",
+}
+
+
+def find_kind(kind: str) -> Callable[[Store, Job, Report], dict[str, Any]]:
+    return resolve_name(KINDS[kind])
