@@ -178,16 +178,24 @@ def draw_folds(inputs: Inputs, lines: pd.Index, count: int) -> np.ndarray:
     return np.random.default_rng(inputs.spec.seed).permutation(units.max() + 1)[units] % count
 
 
+def usable_in_cohorts(inputs: Inputs, genes: pd.Index) -> np.ndarray:
+    """Which of the shared genes have values that can be harmonised in every cohort."""
+    _, dataset = training_of(inputs)
+    usable = np.ones(len(genes), dtype=bool)
+    for name in {cohort.dataset for cohort in inputs.spec.cohorts} - {dataset.name}:
+        theirs = inputs.datasets[name].expression
+        found = moments(theirs.to_numpy())[theirs.columns.get_indexer(genes)]
+        usable &= (found.variance > 0) if len(theirs) >= FEWEST_TO_MAP else (found.count > 0)
+    return usable
+
+
 def usable_expression(inputs: Inputs, lines: pd.Index) -> tuple[pd.DataFrame, list[str]]:
     """The lines' shared genes, less those that are constant or often missing, with notes on what was done."""
     _, dataset = training_of(inputs)
     genes = shared_genes(inputs)
     spread = moments(take(dataset.expression, lines, genes).to_numpy())
     usable = (spread.variance > 0) & (spread.count >= (1 - MAX_MISSING_SHARE) * len(lines))
-    for name in {cohort.dataset for cohort in inputs.spec.cohorts} - {dataset.name}:
-        theirs = inputs.datasets[name].expression
-        found = moments(theirs.to_numpy())[theirs.columns.get_indexer(genes)]
-        usable &= (found.variance > 0) if len(theirs) >= FEWEST_TO_MAP else (found.count > 0)
+    usable &= usable_in_cohorts(inputs, genes)
     reason = f"are constant in a dataset of the run, or missing in over {MAX_MISSING_SHARE:.0%} of the training samples"
     if usable.sum() < FEWEST_GENES:
         message = f"Only {usable.sum()} genes are usable, and {FEWEST_GENES} are needed: the others {reason}."
