@@ -7,29 +7,6 @@ responders and non-responders. H is positive when a pathway's genes rank high, t
 import numpy as np
 
 
-def tails(values: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the highest and of the lowest `share` of the values, at least two of each."""
-    order, size = np.argsort(values, kind="stable"), max(2, int(share * len(values) + 1e-9))
-    return order[-size:], order[:size]
-
-
-def t_statistic(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Student's t of each column, first minus second; 0 where neither group varies."""
-    n, m = len(first), len(second)
-    error = np.sqrt((n * first.var(axis=0) + m * second.var(axis=0)) / (n + m - 2) * (1 / n + 1 / m))
-    varies = (np.ptp(first, axis=0) > 0) | (np.ptp(second, axis=0) > 0)
-    return np.divide(first.mean(axis=0) - second.mean(axis=0), error, out=np.zeros_like(error), where=varies)
-
-
-def tail_test(expression: np.ndarray, outcome: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each gene's t and two-sided p between the samples with the highest and with the lowest outcome."""
-    from scipy.special import stdtr
-
-    high, low = tails(outcome, share)
-    t = t_statistic(expression[high], expression[low])
-    return t, 2 * stdtr(len(high) + len(low) - 2, -np.abs(t))
-
-
 def fitness(t: np.ndarray, members: np.ndarray, min_genes: int) -> np.ndarray:
     """H of each row of `members` (pathways × genes, true or false; may be sparse), given every gene's t."""
     ranks, ties = _ranks_and_ties(t)

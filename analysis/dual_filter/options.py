@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from analysis.spec import Strict
+from analysis.options import ModelOptions
 
 MOST_ACCEPTED = 1000
 
 
-class DualFilterOptions(Strict):
+class DualFilterOptions(ModelOptions):
     models: int = Field(
         2_000_000,
         ge=1000,
@@ -116,11 +116,11 @@ class DualFilterOptions(Strict):
     )
     pathways: int = Field(100, ge=2, le=200, title="Most pathways", description="The most enriched ones are kept.")
     min_pathways: int = Field(
-        10,
+        40,
         ge=0,
         le=200,
-        title="Least enriched pathways",
-        description="If fewer pass, the top pathways by p are used instead, marked as not significant.",
+        title="Least pathways",
+        description="If fewer are enriched, the next by p make up this number, marked as not significant.",
     )
     meta_clusters: int = Field(
         8, ge=1, le=20, title="Meta-clusters", description="Groups into which the tree of pathways is cut."

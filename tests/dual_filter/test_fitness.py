@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.dual_filter.fitness import delta_fitness, fitness, tail_test
+from analysis.dual_filter.contrasts import tail_test
+from analysis.dual_filter.fitness import delta_fitness, fitness
 
 
 def signed_kruskal(inside, outside):
