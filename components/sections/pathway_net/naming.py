@@ -1,0 +1,33 @@
+"""The words and colours that the tabs share."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+from components import theme
+from components.cards import Opens, View
+
+OPENS_PATHWAY = Opens("pathway", tab="Curves", column="Pathway")
+OPENS_SAMPLE = Opens("sample", tab="Samples", column="Sample")
+FOLDS = {"study": "leave one study out", "sample": "leave one sample out", "stratified": "stratified folds"}
+SAW_CLASSES = "The curves were fitted with these samples' classes, so some separation appears even by chance."
+
+
+def other_class(view: View) -> str:
+    """The class whose probability the model gives."""
+    return view.summary.facts["classes"][1]
+
+
+def class_colours(view: View) -> dict[str, str]:
+    facts = view.summary.facts
+    return {name: theme.SENSITIVE if name == facts["favourable"] else theme.RESISTANT for name in facts["classes"]}
+
+
+def study_colours(studies: Iterable[str]) -> dict[str, str]:
+    return dict(zip(dict.fromkeys(studies), cycle(theme.CATEGORIES)))
+
+
+def tuning_words(view: View, variant: str) -> str:
+    """The folds that a variant of the penalty was tuned in."""
+    if variant == "retuned":
+        return FOLDS["study" if view.spec.options.get("tuning_folds") == "sample" else "sample"]
+    return FOLDS[view.summary.facts["tuned_by"]]
