@@ -46,7 +46,11 @@ def merge_collections(available: Mapping[str, GeneSets], names: Sequence[str], f
         )
     if len(set(names)) == 1:
         return available[names[0]]
-    return {f"{pathway} ({name})": genes for name in names for pathway, genes in available[name].items()}
+    return {
+        pathway.removesuffix(f" ({name})") + f" ({name})": genes
+        for name in names
+        for pathway, genes in available[name].items()
+    }
 
 
 def enrich(
