@@ -1,0 +1,126 @@
+"""A first look at a dataset: distributions, principal components, outlying samples, and a gene against the drugs.
+
+A large matrix is read in part, so that the work stays about the same at any size.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from analysis.matrices import fill_gaps, mid_ranks, moments, take
+
+MOST_VALUES = 4_000_000
+FEWEST_GENES = 1000
+PCA_GENES = 1000
+COMPONENTS = 5
+QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
+OUTLYING_Z = 3.5  # Iglewicz and Hoaglin's limit for a z-score from the median and the MAD
+LEAST_GAP = 0.05  # among near-identical samples, a small drop in correlation means nothing
+FEWEST_TO_JUDGE = 8
+FEWEST_PAIRS = 10
+
+_TIME = (
+    r"^pfs(?!.*(event|status|cens|ind))|progression.*(time|month|day)",
+    r"^(os|dfs|rfs|dss|efs|ttp)(\W*_?(month|day|week|year|time).*)?$|time|surviv|follow",
+)
+_EVENT = r"event|status|cens|cnsr|vital|dead|death"
+
+
+def describe(expression: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """`samples` (one row each, in order), `values` (a histogram), `components`, `variable_genes` and `about`."""
+    samples, genes = expression.index, expression.columns
+    spread = take(expression, samples, _evenly(genes, max(FEWEST_GENES, MOST_VALUES // len(samples)))).to_numpy()
+    variance = moments(take(expression, _evenly(samples, MOST_VALUES // len(genes)), genes).to_numpy()).variance
+    variable = genes[np.argsort(-variance, kind="stable")[:PCA_GENES]]
+    scores, shares = principal_components(take(expression, samples, variable).to_numpy())
+    likeness = _likeness(spread)
+    limit = outlying_limit(likeness)
+    by_sample = pd.DataFrame(_quantiles(spread, list(QUANTILES.values())), columns=list(QUANTILES))
+    by_sample = by_sample.assign(likeness=likeness, outlying=likeness < limit, missing=np.isnan(spread).mean(axis=1))
+    counts, edges = np.histogram(spread[np.isfinite(spread)], bins=60)
+    return {
+        "samples": by_sample.assign(**{f"PC{number}": column for number, column in enumerate(scores.T, 1)}),
+        "values": pd.DataFrame({"low": edges[:-1], "high": edges[1:], "count": counts}),
+        "components": pd.DataFrame({"share": shares}),
+        "variable_genes": pd.DataFrame({"gene": variable}),
+        "about": pd.DataFrame({"genes_read": [spread.shape[1]], "limit": limit}),
+    }
+
+
+def _evenly(names: pd.Index, most: int) -> pd.Index:
+    return names[np.linspace(0, len(names) - 1, min(len(names), max(most, 2))).round().astype(int)]
+
+
+def _quantiles(rows: np.ndarray, levels: list[float]) -> np.ndarray:
+    """Of each row's known values, or NaN if it has none; `nanquantile` would loop over the rows."""
+    ordered, last = np.sort(rows, axis=1), np.maximum((~np.isnan(rows)).sum(axis=1) - 1, 0)
+    places = np.outer(last, levels)
+    below, above = (np.take_along_axis(ordered, edge(places).astype(int), axis=1) for edge in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
+
+
+def principal_components(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The samples' scores and each component's share of the variance. Gaps count as their gene's mean."""
+    means = np.nan_to_num(moments(values).mean)
+    centred = fill_gaps(values, means) - means
+    wide = centred.shape[0] < centred.shape[1]
+    variances, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    leading = np.flatnonzero(variances > 1e-10 * max(variances[-1], 1e-10))[::-1][:COMPONENTS]
+    scores = vectors[:, leading] * np.sqrt(variances[leading]) if wide else centred @ vectors[:, leading]
+    return scores, variances[leading] / variances.sum()
+
+
+def _likeness(values: np.ndarray) -> np.ndarray:
+    """Each sample's correlation with the median profile, over the genes that it has."""
+    typical = _quantiles(values.T, [0.5])[:, 0]
+    return _correlate_rows(values, np.broadcast_to(typical, values.shape))
+
+
+def _correlate_rows(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Pearson's r of each pair of rows, where both have a value; NaN if either is constant there."""
+    known = ~(np.isnan(first) | np.isnan(second))
+    count = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    x, y = (np.where(known, rows - rows.sum(axis=1, keepdims=True, where=known) / count, 0) for rows in (first, second))
+    spread = np.sqrt(np.einsum("ij,ij->i", x, x) * np.einsum("ij,ij->i", y, y))
+    return np.einsum("ij,ij->i", x, y) / np.where(spread > 1e-12, spread, np.nan)
+
+
+def outlying_limit(likeness: np.ndarray) -> float:
+    """The correlation below which a sample is outlying, or NaN when there are too few samples to tell."""
+    known = likeness[~np.isnan(likeness)]
+    if len(known) < FEWEST_TO_JUDGE:
+        return np.nan
+    centre = np.median(known)
+    return float(centre - max(OUTLYING_Z * 1.4826 * np.median(np.abs(known - centre)), LEAST_GAP))
+
+
+def drug_correlations(gene: pd.Series, responses: pd.DataFrame) -> pd.DataFrame:
+    """Spearman's correlation of one gene with each response, strongest evidence first: `response`, `n`, `rho`, `p`."""
+    from scipy.special import stdtr
+
+    drugs = responses.to_numpy(dtype=float).T
+    both = ~np.isnan(drugs) & gene.notna().to_numpy()
+    rho = _correlate_rows(*(mid_ranks(np.where(both, values, np.nan)) for values in (gene.to_numpy(), drugs)))
+    table = pd.DataFrame({"response": responses.columns, "n": both.sum(axis=1), "rho": rho})
+    table = table[table["n"] >= FEWEST_PAIRS].dropna()
+    freedom = table["n"] - 2
+    t = table["rho"].abs() * np.sqrt(freedom / (1 - table["rho"] ** 2).clip(lower=1e-12))
+    return (
+        table.assign(p=2 * stdtr(freedom, -t), t=t).sort_values(["p", "t"], ascending=[True, False]).drop(columns="t")
+    )
+
+
+def survival_columns(samples: pd.DataFrame) -> dict[str, str | None]:
+    """The columns that, by their names, hold survival times (progression first), each with its event column."""
+    numeric = [name for name in samples.select_dtypes("number") if samples[name].nunique() > 2]
+    times = [name for pattern in _TIME for name in numeric if re.search(pattern, name, re.IGNORECASE)]
+    events = [name for name in samples if re.search(_EVENT, name, re.IGNORECASE) and samples[name].nunique() <= 2]
+
+    def event_of(time: str) -> str | None:
+        stem = re.split(r"[\W_]", time)[0].casefold()
+        same_stem = (name for name in events if name.casefold().startswith(stem))
+        plain = (name for name in events if re.fullmatch(rf"({_EVENT})(ored|.status)?", name, re.IGNORECASE))
+        return next(same_stem, None) or next(plain, None)
+
+    return {time: event_of(time) for time in times}
