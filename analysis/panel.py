@@ -94,9 +94,10 @@ class Panel:
         options: ModelOptions,
         held_out: np.ndarray | None,
         also_seen: Sequence[tuple[pd.DataFrame, np.ndarray | None]] = (),
+        reference: Reference | None = None,
     ) -> Model:
         """The frozen model of a scorer fitted on these lines. `also_seen` is as `seen` of `model.freeze`."""
-        reference, genes = self.reference(options), scorer.weights.index
+        reference, genes = reference or self.reference(options), scorer.weights.index
         complete = fill_gaps(take(self.expression, self.lines, genes).to_numpy(), reference.moments(genes).mean)
         return freeze(
             scorer,

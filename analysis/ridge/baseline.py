@@ -1,25 +1,29 @@
-"""The baseline beside other methods: ridge on all genes, with the penalty of least leave-one-out error."""
+"""The baseline beside other methods: ridge on all genes for one drug, with the penalty of least leave-one-out error."""
 
 import numpy as np
 import pandas as pd
 
 from analysis.held_out import held_out_correlation
+from analysis.matrices import fill_gaps, moments, take
+from analysis.method import Inputs
 from analysis.model import LinearScorer
-from analysis.panel import Panel
+from analysis.panel import Panel, training_of
 from analysis.result import Estimate
-from analysis.ridge.leave_one_out import fit_ridge
+from analysis.ridge.borrowing import borrowing_ridge
+from analysis.ridge.leave_one_out import leave_one_out_ridge
+from analysis.ridge.screen import read_screen
 
 
 def baseline_scorer(panel: Panel) -> LinearScorer:
-    everything = panel.split(None)
-    fit = fit_ridge(everything.train_x, everything.train_y[:, None])
-    return LinearScorer(pd.Series(fit.coefficients[:, 0], index=panel.genes), float(fit.intercepts[0]))
+    coefficients, intercept = leave_one_out_ridge(panel.split(None).train_x, panel.response)
+    return LinearScorer(pd.Series(coefficients, index=panel.genes), intercept)
 
 
 def baseline_fold(panel: Panel, fold: int) -> np.ndarray:
     """The scores of one fold's lines, with the penalty chosen without them."""
     split = panel.split(fold)
-    return fit_ridge(split.train_x, split.train_y[:, None]).predict(split.test_x)[:, 0]
+    coefficients, intercept = leave_one_out_ridge(split.train_x, split.train_y)
+    return split.test_x @ coefficients + intercept
 
 
 def baseline_scores(panel: Panel) -> np.ndarray:
@@ -31,3 +35,11 @@ def baseline_scores(panel: Panel) -> np.ndarray:
 
 def baseline_estimate(panel: Panel) -> Estimate:
     return held_out_correlation(baseline_scores(panel), panel.response, panel.folds)
+
+
+def panel_baselines(inputs: Inputs, genes: pd.Index) -> pd.DataFrame:
+    """Default ridge coefficients (genes × drugs) for every drug of the training dataset. Low is sensitive."""
+    responses = read_screen(inputs).responses
+    x = take(training_of(inputs)[1].expression, responses.index, genes).to_numpy()
+    coefficients, _ = borrowing_ridge(fill_gaps(x, moments(x).mean), responses.to_numpy())
+    return pd.DataFrame(coefficients, index=genes, columns=responses.columns)

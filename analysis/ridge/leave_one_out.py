@@ -1,38 +1,55 @@
-"""Ridge for many drugs from one eigendecomposition, each with the penalty of least leave-one-out error."""
-
-from dataclasses import dataclass
+"""Ridge for many responses from one eigendecomposition, each with the penalty of least leave-one-out error."""
 
 import numpy as np
 
 from analysis.matrices import moments
 
-# In units of the mean squared length of a sample.
+# In units of the samples' mean squared distance from their centre.
 PENALTIES = np.logspace(-2, 2.5, 19)
 
 
-@dataclass(frozen=True)
-class RidgeFits:
-    coefficients: np.ndarray  # genes × drugs
-    intercepts: np.ndarray
-    penalties: np.ndarray
+class RidgeDesign:
+    """The part of a ridge fit that does not depend on the response.
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        return x @ self.coefficients + self.intercepts
+    Genes are divided by the square root of their SD (Pareto scaling): flat genes, which are mostly noise and
+    transfer badly between platforms, are not blown up to the size of the rest.
+    """
+
+    def __init__(self, x: np.ndarray) -> None:
+        spread = moments(x)
+        sd = np.sqrt(spread.variance)
+        self.means = spread.mean
+        self.scale = np.sqrt(np.where(sd > 0, sd * sd.sum(), np.inf))
+        self.scaled = x - self.means
+        self.scaled /= self.scale
+        wide = x.shape[1] >= len(x)
+        values, vectors = np.linalg.eigh(self.scaled @ self.scaled.T if wide else self.scaled.T @ self.scaled)
+        real = values > 1e-10 * values[-1]
+        self.values = values[real]
+        self.vectors = vectors[:, real] if wide else self.scaled @ vectors[:, real] / np.sqrt(self.values)
+
+    def errors(self, centred: np.ndarray) -> np.ndarray:
+        """The mean squared leave-one-out error, penalties × responses."""
+        projections = self.vectors.T @ centred
+        kept = self.values / (self.values + PENALTIES[:, None])
+        leverages = 1 / len(centred) + kept @ (self.vectors**2).T
+        residuals = (
+            (centred - self.vectors @ (share[:, None] * projections)) / (1 - leverage[:, None])
+            for share, leverage in zip(kept, leverages, strict=True)
+        )
+        return np.array([np.mean(residual**2, axis=0) for residual in residuals])
+
+    def duals(self, centred: np.ndarray) -> np.ndarray:
+        """Each sample's part in the fit, samples × responses."""
+        penalties = PENALTIES[self.errors(centred).argmin(axis=0)]
+        return self.vectors @ (self.vectors.T @ centred / (self.values[:, None] + penalties))
+
+    def coefficients(self, duals: np.ndarray) -> np.ndarray:
+        return self.scaled.T @ duals / self.scale[:, None]
 
 
-def fit_ridge(x: np.ndarray, responses: np.ndarray) -> RidgeFits:
-    spread = moments(x)
-    scale = np.sqrt(np.where(spread.variance > 0, spread.variance, np.inf) * x.shape[1])
-    scaled = (x - spread.mean) / scale
-    eigenvalues, vectors = np.linalg.eigh(scaled @ scaled.T - 1 / len(x))
-    eigenvalues, vectors = eigenvalues[1:], vectors[:, 1:]
-    inverse = 1 / (eigenvalues[:, None] + PENALTIES)
-    diagonal = vectors**2 @ inverse
-    duals, penalties = [], []
-    for y in responses.T:
-        dual = vectors @ (inverse * (y @ vectors)[:, None])
-        best = ((dual / diagonal) ** 2).sum(axis=0).argmin()
-        duals.append(dual[:, best])
-        penalties.append(PENALTIES[best])
-    coefficients = scaled.T @ np.transpose(duals) / scale[:, None]
-    return RidgeFits(coefficients, responses.mean(axis=0) - spread.mean @ coefficients, np.array(penalties))
+def leave_one_out_ridge(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """The coefficients and the intercept for one response."""
+    design = RidgeDesign(x)
+    coefficients = design.coefficients(design.duals((y - y.mean())[:, None]))[:, 0]
+    return coefficients, float(y.mean() - design.means @ coefficients)

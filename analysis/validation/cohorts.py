@@ -48,6 +48,7 @@ class Validation:
     methods_text: str = ""
     facts: dict[str, Any] = field(default_factory=dict)  # what the shared sections read
     mappings: dict[str, StoredMapping] = field(default_factory=dict)
+    missing_genes: dict[str, pd.Index] = field(default_factory=dict)  # by cohort name
 
     @property
     def leading(self) -> CohortSummary | None:
@@ -96,6 +97,7 @@ def validate(
             CohortSummary(name=outcomes.name, sentence=cohort_sentence(outcomes.name, record), **summary)
         )
         notes = [*outcomes.notes, cutoff.note, *_notes(record)]
+        found.missing_genes[outcomes.name] = scored.missing_genes
         found.notes += [f"{outcomes.name}: {note}" for note in notes if note]
         if scored.harmonised.mapping is not None and cutoff.value is not None and not reuse:
             found.mappings[outcomes.name] = StoredMapping(scored.harmonised.mapping, cutoff.value)

@@ -17,11 +17,13 @@ def enrichment_figure(table: pd.DataFrame) -> go.Figure:
     figure.update_yaxes(
         tickvals=table.index, ticktext=names, range=[len(table) - 0.4, -0.6], ticks="", tickfont_size=12
     )
+    strength = -np.log10(table["p"].clip(lower=1e-300))
+    figure.update_xaxes(range=[0, 1.2 * strength.max() or 1])
     passes = table["q"] < SIGNIFICANT_Q
     for rows, sign, colour in ((table[passes], "<", theme.ACCENT), (table[~passes], "≥", theme.FAINT)):
         if len(rows):
             figure.add_bar(
-                x=-np.log10(rows["p"].clip(lower=1e-300)),
+                x=strength[rows.index],
                 y=rows.index,
                 orientation="h",
                 width=0.72,

@@ -62,7 +62,7 @@ def kaplan_meier_figure(rows: pd.DataFrame, *, x: str, colours: Mapping[str, str
         "height": 420,
         "margin": {"b": 16},
         "xaxis": {"title": {"text": theme.plain(x)}, "tickvals": ticks, "range": [-0.03 * last, 1.03 * last]},
-        "yaxis": {"title": {"text": "Share without the event"}, "domain": [0.31, 1], "range": [0, 1.03]},
+        "yaxis": {"title": {"text": "Share without the event"}, "domain": [0.33, 1], "range": [0, 1.03]},
         "yaxis2": {"domain": [0, 0.12], "range": [len(groups) - 0.5, -0.5], "showline": False, "fixedrange": True},
         "annotations": [heading | {"yanchor": "bottom", "showarrow": False, "font": {"size": 12}}],
     }

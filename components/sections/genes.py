@@ -48,9 +48,7 @@ def signature(view: View) -> Iterator[Card]:
 def enrichment(view: View) -> Iterator[Card]:
     table = view.tables.get("enrichment")
     if table is None or table.empty:
-        guide = (
-            "No gene set shares enough genes with this model. Other gene-set collections can be chosen in the options."
-        )
+        guide = "No gene set shares enough genes with this model. Choose other gene sets in the options."
         yield Card("No pathway to show", guide, wide=True)
         return
     table = table.sort_values("p", kind="stable")
@@ -93,9 +91,7 @@ def gene_view(view: View) -> Iterator[Card]:
     genes = _genes_of(stored)
     gene, asked = view.choice("gene", genes), view.selection.get("gene")
     controls = [Choice("gene", "Gene", dict(zip(genes, genes, strict=True)), gene)]
-    guide = (
-        "Single genes are shown to explore: they were chosen on the training data, and no p-value here is corrected."
-    )
+    guide = "Expression is in SDs from the training mean. Single genes are for exploring: no p-value here is corrected."
     if asked and asked != gene:
         guide = f"This run keeps the values of its {len(genes):,} leading genes, and {asked[:40]} is not among them."
     cards = [] if training is None else [_gene_in_training(view, training, gene)]
@@ -169,7 +165,7 @@ def _pathway_genes(view: View, table: pd.DataFrame) -> Card:
 
 
 def _axis(gene: str) -> str:
-    return f"{gene} expression (SD from the training mean)"
+    return f"{gene} expression (z-score)"
 
 
 def _against_response(title: str, rows: pd.DataFrame, gene: str, label: str) -> Card:

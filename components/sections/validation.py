@@ -17,6 +17,8 @@ from components.cards import Card, Choice, Slider, View
 from components.figures import classification, scatter, survival
 
 MOST_COHORTS_AT_ONCE = 3
+TIME_UNITS = {"days", "weeks", "months", "years"}
+ENDPOINTS = {"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "ttp"}
 RESPONSE_COLOURS = {"Responder": theme.SENSITIVE, "Non-responder": theme.RESISTANT}
 NO_COHORT = Card(
     "No cohort was scored",
@@ -43,7 +45,12 @@ class CohortView:
 
     @property
     def time_axis(self) -> str:
-        return f"Time ({self.record['time_label'].replace('_', ' ')})"
+        """ "pfs_months" becomes "PFS (months)"."""
+        words = self.record["time_label"].replace("_", " ").replace(".", " ").split()
+        units = [word.lower() for word in words if word.lower() in TIME_UNITS]
+        rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
+        name = " ".join(rest) or "Time"
+        return name[0].upper() + name[1:] + (f" ({units[0]})" if units else "")
 
     def known(self, *columns: str) -> pd.DataFrame:
         return judged_rows(self.rows).dropna(subset=list(columns))
