@@ -69,6 +69,7 @@ class Null:
 
 NULLS = {
     "plsr": Null(shuffle_both, {"balanced_splits": 10, "random_splits": 50, "permutations": 200, "gene_sets": ["PID"]}),
+    "pathway-net": Null(shuffle_classes, {"gene_sets": ["Hallmark"], "first_points": 3}, chance=0.5),
     "ridge": Null(shuffle_both, {}),
 }
 

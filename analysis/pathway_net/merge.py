@@ -40,10 +40,13 @@ def merge_studies(inputs: Inputs, samples: pd.DataFrame) -> tuple[pd.DataFrame, 
     return merged, notes
 
 
-def remove_study_effects(values: np.ndarray, study: np.ndarray, learn_from: np.ndarray) -> np.ndarray:
+def remove_study_effects(
+    values: np.ndarray, study: np.ndarray, learn_from: np.ndarray, blind: np.ndarray
+) -> np.ndarray:
     """ComBat across the studies of the rows `learn_from`, which no other row influences.
 
-    Other rows of those studies get their study's adjustment. Any other study is mapped onto the corrected rows.
+    Other rows of those studies get their study's adjustment. Any other study is mapped onto the corrected rows,
+    by its rows that are not `blind` if it has any.
     """
     names = pd.unique(study[learn_from])
     within = [moments(values[learn_from[study[learn_from] == name]]) for name in names]
@@ -54,7 +57,8 @@ def remove_study_effects(values: np.ndarray, study: np.ndarray, learn_from: np.n
     if others := [name for name in pd.unique(study) if name not in names]:
         merged = moments(corrected[learn_from])
         for name in others:
-            own = moments(values[study == name])
+            open_rows = (study == name) & ~blind
+            own = moments(values[open_rows if open_rows.any() else study == name])
             change = batch_adjustments([merged, own], 0)[1]
             corrected[study == name] = fill_gaps(values[study == name], own.mean) * change.scale + change.shift
     return corrected

@@ -86,7 +86,7 @@ class Plan(Outline):
         if number not in self._latest:
             self._latest.clear()
             fit, study = self.design.fits[number], self.studies.samples["study"].to_numpy()
-            corrected = remove_study_effects(self.expression.to_numpy(), study, fit.corrected)
+            corrected = remove_study_effects(self.expression.to_numpy(), study, fit.corrected, self.design.blind)
             is_reference = self.classes_of(fit) == 0
             floor, spread = self.options.expression_floor, self.options.spread_floor
             scaling = fit_scaling(corrected[fit.training], is_reference, floor=floor, least_spread=spread)

@@ -1,5 +1,6 @@
 """The run in plain words. No sentence names a sample."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.pathway_net.plan import Plan
@@ -8,6 +9,7 @@ from analysis.selection import listed
 from analysis.validation.wording import with_interval
 
 WHY_OPTIMISTIC = "The pathway curves saw every class label before cross-validation, and the same folds chose α and λ."
+MANY_PATHWAYS = 100
 FOLDS = {"study": "leave-one-study-out", "sample": "leave-one-out", "stratified": "stratified"}
 
 
@@ -36,6 +38,8 @@ def pathway_notes(plan: Plan, pathways: pd.DataFrame) -> list[str]:
             "No pathway lowered the cross-validated deviance enough to be kept. Check the classes, and try other "
             "collections, more studies, or λ at the least deviance."
         )
+    elif np.count_nonzero(pathways["coefficient"].fillna(0)) > max(MANY_PATHWAYS, len(plan.members) / 3):
+        notes.append("The model is close to ridge, and keeps many pathways. For a short list, fix α at 0.5 or above.")
     return notes
 
 

@@ -102,7 +102,7 @@ def _curve_figure(points: pd.DataFrame, axes: list[str], colours: dict[str, str]
             own = points[points["label"] == label]
             trace = {"x": own[f"x{plane[0]}"], "y": own[f"x{plane[1]}"], "mode": "markers", "hoverinfo": "text"}
             trace |= {"marker": {"color": colour, "size": 6, "opacity": 0.8}, "name": theme.plain(label, 30)}
-            traces.append(common | trace | {"text": own["hover"], "customdata": own["sample"], "legendgroup": label})
+            traces.append(common | trace | {"text": own["hover"], "customdata": own["sample"], "legendgroup": colour})
         traces.append(line | on_curve | {"line": {"color": theme.INK, "width": 2.5}, "name": "Principal curve"})
         start = {axis: values[:1] for axis, values in on_curve.items()}
         marker = {"symbol": "square", "size": 10, "color": "white", "line": {"color": theme.INK, "width": 2}}

@@ -54,7 +54,7 @@ def selected(view: View) -> Iterator[Card]:
     listed = pathways[pathways[["coefficient", "retuned_coefficient"]].fillna(0).any(axis=1)]
     table = {
         "Pathway": listed["pathway"],
-        "Genes": listed["measured"],
+        "Measured genes": listed["measured"],
         "Coefficient": listed["coefficient"],
         "Per SD": listed["coefficient_per_sd"],
         "Selected in folds (%)": (100 * listed["share_of_folds"]).round().astype(int),

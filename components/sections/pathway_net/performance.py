@@ -47,7 +47,7 @@ def held_out(view: View) -> Iterator[Card]:
         own = studies[studies["role"] == key[0]]
         if len(own) > 1 or len(series) > 1:
             names = [f"{study[:26]} (n = {n:,})" for study, n in zip(own["study"], own["n"], strict=True)]
-            rows.append(own.assign(name=names, colour=theme.NEUTRAL))
+            rows.append(own.assign(name=names, colour=theme.translucent(colour, 0.5)))
         rows.append(figures.loc[[key]].assign(name=f"{name}, overall", colour=colour))
     table = pd.concat(rows).rename(columns={"auc": "value", "auc_low": "low", "auc_high": "high"})
     figure = scatter.interval_figure(table, x="AUC (95% interval)", chance=0.5).update_xaxes(range=[-0.02, 1.02])

@@ -92,7 +92,7 @@ def sample_page(view: View) -> Iterator[Card]:
         yield Card("One sample", f"{BASIS[sample['basis']]} {why}", controls=controls, stats=stats, wide=True)
         return
     yield Card(
-        "What drives one sample's probability",
+        f"What drives the probability of {name}",
         f"{BASIS[sample['basis']]} The bars add up to its difference in log odds from the average training sample; "
         f"those to the right push it towards {target}.",
         figure=_driver_figure(view, drivers),

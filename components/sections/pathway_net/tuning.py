@@ -35,7 +35,7 @@ def surface(view: View) -> Iterator[Card]:
         z=np.column_stack(list(columns.values())).astype(np.float32),
         colorscale=[[0, "#FFF3C4"], [0.35, "#8FD3BD"], [1, "#5F7FA6"]],
         zmin=table["deviance"].min(),
-        zmax=max(table["deviance"].iloc[0], table["deviance"].quantile(0.75)),
+        zmax=max(table["deviance"].iloc[0], table["deviance"].min() + 0.3),
         colorbar={"title": {"text": DEVIANCE, "side": "right"}, "thickness": 12, "outlinewidth": 0},
         hoverongaps=False,
         hovertemplate="α %{x:.3g}, ln λ %{y:.2f}: %{z:.3f}<extra></extra>",
@@ -116,6 +116,7 @@ def coefficient_paths(view: View) -> Iterator[Card]:
     broken = [np.pad(values[NAMED_PATHS:], ((0, 0), (0, 1)), constant_values=np.nan).ravel() for values in (x, y)]
     faint = {"mode": "lines", "line": {"color": theme.FAINT, "width": 0.8}, "hoverinfo": "skip", "legendrank": 2000}
     figure.add_scatter(x=broken[0].astype(np.float32), y=broken[1].astype(np.float32), name="Other pathways", **faint)
+    figure.update_xaxes(range=[x.min() - 0.1, x.max() + 0.1])
     for number, name in enumerate(names[:NAMED_PATHS]):
         figure.add_scatter(
             x=x[number],
