@@ -12,7 +12,7 @@ from analysis.plsr.kernel import predict_many, score_many
 from analysis.plsr.options import PlsrOptions
 from analysis.plsr.splits import Lines, models_per_batch
 
-CHANCE_DRAWS = 100_000
+CHANCE_DRAWS = 10_000
 
 
 def distinct_top_models(
