@@ -72,7 +72,11 @@ def simulate_trial(*, genes: int = 2000, patients: int = 240, seed: int = 1) -> 
     shift_platform(expression, rng)
 
     arm = rng.permutation(np.resize([PREDICTIVE_DRUG, PROGNOSTIC_DRUG], patients))
-    log_hazard = -0.8 * _predicted_benefit(activity) * (arm == PREDICTIVE_DRUG) - 0.55 * activity[:, PROGNOSIS]
+    # In the other arm benefit varies as much, for reasons that no gene shows. Otherwise the prognostic marker's
+    # hazard ratio would be diluted in one arm only, which is an interaction.
+    benefit = _predicted_benefit(activity)
+    benefit = np.where(arm == PREDICTIVE_DRUG, benefit, rng.spawn(1)[0].permutation(benefit))
+    log_hazard = -0.8 * benefit - 0.55 * activity[:, PROGNOSIS]
     shape = 1.3
     progression = 7 * rng.weibull(shape, patients) * np.exp(-log_hazard / shape)
     follow_up = rng.uniform(4, 30, patients)

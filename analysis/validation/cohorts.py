@@ -10,7 +10,7 @@ from analysis.method import Inputs
 from analysis.model import Model, Scored, StoredMapping
 from analysis.result import CohortSummary, Verdict
 from analysis.signature import gene_columns, viewed_genes
-from analysis.validation.assess import finite, judged_rows, response_by_group, score_figures, survival_by_group
+from analysis.validation.assess import finite, hazard_check, judged_rows, response_by_group, score_figures, survival_by_group
 from analysis.validation.groups import choose_cutoff, marker_groups
 from analysis.validation.outcomes import Outcomes, check_cohorts
 from analysis.validation.wording import cohort_sentence, validation_methods
@@ -82,6 +82,7 @@ def validate(
         record = _describe(outcomes, scored, rows) | finite({"cutoff": cutoff.value, "cutoff_source": cutoff.source})
         judged = judged_rows(rows)
         record |= finite(score_figures(judged, model.scale) | survival_by_group(judged) | response_by_group(judged))
+        record |= finite(hazard_check(judged))
         if (own := (own_verdicts or {}).get(number)) and "verdict" in record:
             record |= vars(own)
         records.append(record)
@@ -145,4 +146,9 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
         notes.append(f"{record['n_in_sample']:,} samples are in sample and were left out of the figures.")
     if "logrank_p" in record and "hazard_ratio" not in record:
         notes.append("The marker groups have no finite hazard ratio: no event of one falls among those of the other.")
+    if record.get("proportional_hazards_p", 1) < 0.01:
+        notes.append(
+            f"The score's effect changes over time (Schoenfeld test, p = {record['proportional_hazards_p']:.2g}), so "
+            "its hazard ratio is an average over the follow-up. Read the Kaplan-Meier curves."
+        )
     return notes

@@ -1,0 +1,140 @@
+"""Apply a finished model to other datasets, and give the share called sensitive per indication (Li 2015, Table 1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from analysis.errors import UserError
+from analysis.evidence.parent import check_coverage, parents
+from analysis.held_out import Z95
+from analysis.method import Inputs, Method, Outputs, Shard, Stage
+from analysis.model import Model
+from analysis.panel import read_tissue
+from analysis.result import CohortSummary, Result, Summary, Tables
+from analysis.selection import as_text, sample_column
+from analysis.signature import signature_table
+from analysis.spec import Strict, Train
+from analysis.validation.cohorts import validate
+from analysis.validation.outcomes import check_cohorts
+
+
+class ApplyOptions(Strict):
+    group_by: str | None = Field(
+        None,
+        max_length=200,
+        title="Compare by",
+        description="A column of the sample table, such as cancer type. The share called sensitive is given for each "
+        "of its values. If empty, a tissue or cancer-type column is used where there is one.",
+        json_schema_extra={"choices": "sample_columns", "basic": True},
+    )
+    reuse: str | None = Field(
+        None,
+        max_length=500,
+        title="Same platform as",
+        description="The name of one of the model's own cohorts, as its result shows it. That cohort's harmonisation "
+        "and cutoff are used again, which gives a marker group even to a single sample.",
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Inputs
+    options: ApplyOptions
+    model: Model
+
+
+def check(inputs: Inputs, options: ApplyOptions) -> list[Stage]:
+    model = parents(inputs)[0].model
+    if not inputs.spec.cohorts:
+        raise UserError("Choose a dataset to apply the model to.", field="cohorts.0.dataset")
+    check_cohorts(inputs)
+    if options.reuse:
+        model.stored_mapping(options.reuse)
+    values = check_coverage(model, inputs)
+    if options.group_by:
+        datasets = [inputs.datasets[cohort.dataset] for cohort in inputs.spec.cohorts]
+        holder = next((each for each in datasets if options.group_by in each.samples), datasets[0])
+        sample_column(holder, options.group_by, "options.group_by")
+        if options.group_by == model.reference.batch_column:
+            raise UserError(
+                f"This model harmonises each value of '{options.group_by}' on its own, which erases the differences "
+                "between them. Compare by another column.",
+                field="options.group_by",
+            )
+    return [Stage("Scoring samples", 1, 1 + values * 5e-8)]
+
+
+def prepare(inputs: Inputs, options: ApplyOptions) -> Plan:
+    return Plan(inputs, options, parents(inputs)[0].model)
+
+
+def shard(plan: Plan, _: Shard) -> Tables:
+    """Each sample's indication."""
+    parts = []
+    for cohort, outcomes in zip(plan.inputs.spec.cohorts, check_cohorts(plan.inputs), strict=True):
+        dataset, column = plan.inputs.datasets[cohort.dataset], plan.options.group_by
+        values = dataset.samples.get(column) if column else read_tissue(dataset, Train(dataset=cohort.dataset))
+        if values is not None:
+            indication = as_text(values[outcomes.samples]).fillna("unknown")
+            named = {"cohort": outcomes.name, "column": str(values.name), "indication": indication.to_numpy()}
+            parts.append(pd.DataFrame({"sample": outcomes.samples, **named}))
+    return {"indications": pd.concat(parts, ignore_index=True)} if parts else {}
+
+
+def finish(plan: Plan, outputs: Outputs) -> Result:
+    validation = validate(plan.model, plan.inputs, reuse=plan.options.reuse)
+    signature = signature_table(plan.model)
+    missing = [
+        signature[signature["gene"].isin(genes)].assign(cohort=cohort)
+        for cohort, genes in validation.missing_genes.items()
+    ]
+    tables = {**validation.tables, "signature": signature, "missing_genes": pd.concat(missing, ignore_index=True)}
+    methods_text = f"The frozen model was applied without refitting. {validation.methods_text}"
+    if (indications := next(outputs(0)).get("indications")) is not None:
+        called = tables["predictions"].dropna(subset="group").merge(indications, on=["cohort", "sample"])
+        if len(called):
+            tables["indications"] = share_sensitive(called)
+            methods_text += " The share of samples called sensitive has Wilson's 95% interval."
+    leading = validation.leading
+    summary = Summary(
+        verdict=leading.verdict if leading else None,
+        sentence=leading.sentence if leading else _scored_sentence(validation.cohorts[0]),
+        cohorts=validation.cohorts,
+        notes=validation.notes,
+        methods_text=methods_text,
+        facts=validation.facts,
+    )
+    return Result(summary, tables)
+
+
+def share_sensitive(called: pd.DataFrame) -> pd.DataFrame:
+    """Per cohort and indication, with Wilson's interval, the largest share first."""
+    groups = called.assign(sensitive=called["group"] == "sensitive").groupby(["cohort", "column", "indication"])
+    table = groups.agg(n=("sensitive", "size"), sensitive=("sensitive", "sum"), median_score=("score", "median"))
+    n, share = table["n"], table["sensitive"] / table["n"]
+    centre = (share * n + Z95**2 / 2) / (n + Z95**2)
+    margin = Z95 * np.sqrt(n * share * (1 - share) + Z95**2 / 4) / (n + Z95**2)
+    table = table.assign(share=share, low=(centre - margin).clip(0, share), high=(centre + margin).clip(share, 1))
+    return table.reset_index().sort_values(["cohort", "share", "n"], ascending=[True, False, False], ignore_index=True)
+
+
+def _scored_sentence(cohort: CohortSummary) -> str:
+    if cohort.n_sensitive is None:
+        return f"{cohort.name} was scored, but has too few samples for marker groups."
+    return f"In {cohort.name}, the model calls {cohort.n_sensitive:,} of {cohort.n:,} samples sensitive."
+
+
+METHOD = Method(
+    name="apply",
+    title="Apply to a dataset",
+    description="Scores and marker groups for new samples, validation where they have outcomes, and the share called "
+    "sensitive per cancer type.",
+    learns_from="model",
+    options=ApplyOptions,
+    check=check,
+    prepare=prepare,
+    shard=shard,
+    finish=finish,
+)

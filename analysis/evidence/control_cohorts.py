@@ -1,0 +1,82 @@
+"""The samples on which a model meets its controls, and the one statistic by which both are judged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.held_out import auc
+from analysis.matrices import mid_ranks
+from analysis.method import Inputs
+from analysis.model import Model
+from analysis.signature import gene_columns
+from analysis.validation.assess import FEWEST_TO_JUDGE, score_figures
+from analysis.validation.outcomes import check_cohorts
+from analysis.validation.survival import cox
+
+RANDOM, OTHER_DRUGS = "random signatures", "other drugs' models"
+# By what the cohort's verdict is judged: the outcome, the statistic in words, and its value by chance.
+STATISTICS = {
+    "cox": ("time", "Cox z-score", 0.0),
+    "auc": ("responder", "AUC", 0.5),
+    "correlation": ("observed", "Spearman ρ with the measured response", 0.0),
+}
+
+
+@dataclass(frozen=True)
+class ControlCohort:
+    number: int  # in the spec
+    name: str
+    rows: pd.DataFrame  # by sample: risk (the model's), seen_row, and the outcomes
+    standard: np.ndarray  # samples × all training genes, in training SDs from the training mean
+    measured: np.ndarray  # which of those genes have values here
+    judged_by: str
+    verdict: str  # the model's own
+
+    def performance(self, risks: np.ndarray) -> np.ndarray:
+        """For each row of scores (low is sensitive), a figure that is higher the better they foretell the outcome."""
+        if self.judged_by == "cox":
+            fits = cox(self.rows["time"].to_numpy(), self.rows["event"].to_numpy(), risks[..., None])
+            # The likelihood ratio stays finite where a score orders the events perfectly; Wald's z does not.
+            gain = np.maximum(fits.log_likelihood - fits.null_log_likelihood, 0)
+            return np.nan_to_num(np.sign(fits.coefficient[:, 0]) * np.sqrt(2 * gain))
+        if self.judged_by == "auc":
+            return auc(-risks, self.rows["responder"].to_numpy() == 1)
+        ranks = pd.DataFrame(mid_ranks(risks).T, index=self.rows.index)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return ranks.corrwith(self.rows["observed"].rank()).fillna(0).to_numpy()
+
+
+def control_cohorts(inputs: Inputs, model: Model, refitted: np.ndarray) -> tuple[list[ControlCohort], list[str]]:
+    """The cohorts that can be judged, and notes.
+
+    Samples that the model saw are left out, unless they are among `refitted`: the rows of `model.seen` for which the
+    controls too have held-out scores.
+    """
+    genes = model.reference.genes.index
+    found, notes = [], []
+    for number, (cohort, outcomes) in enumerate(zip(inputs.spec.cohorts, check_cohorts(inputs), strict=True)):
+        scored = model.score(inputs.datasets[cohort.dataset], cohort, also=genes, field=f"cohorts.{number}")
+        rows = scored.samples.join(outcomes.table)
+        rows = rows.assign(risk=model.scale.risk(rows["score"]), seen_row=scored.seen_row)
+        fair = (rows["basis"] == "external") | ((rows["basis"] == "held out") & rows["seen_row"].isin(refitted))
+        if not fair.all():
+            notes.append(f"{outcomes.name}: {(~fair).sum():,} samples that the model learnt from were left out.")
+        figures = score_figures(rows[fair], model.scale)
+        if not figures.get("verdict"):
+            notes.append(f"{outcomes.name} has under {FEWEST_TO_JUDGE} samples with outcomes to try the controls on.")
+            continue
+        rows = rows[fair].dropna(subset=STATISTICS[figures["judged_by"]][0])
+        standard = gene_columns(model, scored.harmonised.expression, genes).to_numpy()[
+            scored.samples.index.isin(rows.index)
+        ]
+        measured = genes.isin(scored.harmonised.measured)
+        found.append(
+            ControlCohort(number, outcomes.name, rows, standard, measured, figures["judged_by"], figures["verdict"])
+        )
+    return found, notes
+
+
+def drawable_genes(cohorts: list[ControlCohort]) -> np.ndarray:
+    """Positions of the training genes that every cohort measures."""
+    return np.flatnonzero(np.all([cohort.measured for cohort in cohorts], axis=0))

@@ -1,0 +1,75 @@
+"""What the controls say about a verdict, in plain words."""
+
+import pandas as pd
+
+from analysis.evidence.control_cohorts import OTHER_DRUGS, RANDOM
+from analysis.evidence.tissue_control import DIFFERENCE, MODEL, RESAMPLES, TISSUE, WITHIN
+from analysis.result import Tables, Verdict
+
+RIVALS = {RANDOM: "random genes", OTHER_DRUGS: "other drugs' models"}
+
+
+def controls_sentence(tables: Tables) -> tuple[Verdict | None, str]:
+    """Supported if the model works in the first cohort, and passes every control that was tried."""
+    findings = []
+    if (ranks := tables.get("control_ranks")) is not None:
+        findings.append(_in_cohort(ranks[ranks["cohort"] == ranks["cohort"].iloc[0]]))
+    if (tissue := tables.get("tissue_control")) is not None:
+        findings.append(_on_cell_lines(tissue.set_index("predictor")))
+    if not findings:
+        return None, "No control could be tried: there are too few outcomes that the model never saw."
+    verdict: Verdict = "supported" if all(passed for passed, _ in findings) else "inconclusive"
+    return verdict, " ".join(sentence for _, sentence in findings)
+
+
+def _in_cohort(ranks: pd.DataFrame) -> tuple[bool, str]:
+    def rivals(rows: pd.DataFrame, joint: str) -> str:
+        return joint.join(
+            f"{RIVALS[row.control]} ({row.as_good:,} of {row.controls:,} do as well)" for row in rows.itertuples()
+        )
+
+    first = ranks.iloc[0]
+    who = "samples" if first["statistic"].startswith("Spearman") else "patients"
+    separates = first["model_verdict"] == "supported"
+    beaten, unbeaten = rivals(ranks[ranks["passed"]], " and "), rivals(ranks[~ranks["passed"]], " or ")
+    claim = {
+        "supported": f"Separates {who} in {first['cohort']}",
+        "inconclusive": f"Is not shown to separate {who} in {first['cohort']}",
+        "opposite": f"Separates {who} in {first['cohort']} the wrong way round",
+    }[first["model_verdict"]]
+    if beaten:
+        claim += f", {'and' if separates else 'though it'} does better than {beaten}"
+    if unbeaten:
+        claim += f", {'but' if separates or beaten else 'and does'} no better than {unbeaten}"
+    return separates and not unbeaten, f"{claim}."
+
+
+def _on_cell_lines(estimates: pd.DataFrame) -> tuple[bool, str]:
+    model, tissue, within = (
+        f"{value:.2f}".replace("-", "−") for value in estimates["value"].fillna(0)[[MODEL, TISSUE, WITHIN]]
+    )
+    verdict = estimates["verdict"][DIFFERENCE]
+    claim = {"supported": "beats", "inconclusive": "is not shown to beat", "opposite": "does worse than"}[verdict]
+    sentence = f"On held-out cell lines it {claim} tissue means (r {model} against {tissue})"
+    if verdict != "supported" and estimates["verdict"][WITHIN] == "supported":
+        sentence += f", though it does rank lines within a tissue (r {within})"
+    return verdict == "supported", f"{sentence}."
+
+
+def controls_methods(tables: Tables, random_signature: str, top_share: float) -> str:
+    sentences = []
+    if (ranks := tables.get("control_ranks")) is not None:
+        counts = dict(zip(ranks["control"], ranks["controls"], strict=True))
+        sentences += [f"The model was ranked among {counts[RANDOM]:,} random signatures.", random_signature]
+        if OTHER_DRUGS in counts:
+            sentences.append(f"It was also ranked among ridge models of {counts[OTHER_DRUGS]:,} other drugs.")
+        sentences.append(
+            f"All were scored on the same harmonised samples and compared by {' or '.join(ranks['statistic'].unique())}"
+            f", in the predicted direction. A control was passed if at most {top_share * 100:g}% did as well."
+        )
+    if "tissue_control" in tables:
+        sentences.append(
+            "Each held-out cell line was also predicted by its tissue's mean in the other folds. The difference in "
+            f"correlation has a standard error from {RESAMPLES} paired bootstrap samples, multiplied by √2."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,96 @@
+"""Controls for the dual filter, which selects on patients' outcomes: its controls go through the same selection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from analysis.dual_filter import clinical
+from analysis.dual_filter.options import DualFilterOptions
+from analysis.evidence.control_cohorts import ControlCohort, drawable_genes
+from analysis.evidence.parent import Parent
+from analysis.method import Inputs
+from analysis.signature import gene_columns
+from analysis.validation.outcomes import read_outcomes
+
+POOL_FACTOR = 4  # a shard draws this many times the survivors once, and each control takes its own from them
+SECONDS_PER_SCORE = 1e-8
+BUDGET_SECONDS = 40
+FEWEST_CONTROLS = 100
+
+
+@dataclass(frozen=True)
+class Filtered:
+    """Random models stand in for the survivors of the preclinical filter, and then meet the clinical one."""
+
+    options: DualFilterOptions
+    survivors: int
+    repeats: int
+    standard: np.ndarray  # of the patients on whom the model was filtered
+    times: np.ndarray
+    seen_row: pd.Index
+    responder_after: float | None
+
+    @property
+    def description(self) -> str:
+        return (
+            f"A random signature starts from {self.survivors:,} models of {self.options.genes_per_model:,} random "
+            "genes with random weights, and goes through the same clinical filter; on the filter's own patients it is "
+            "scored held out, as the model is."
+        )
+
+    def risks(self, cohorts: list[ControlCohort], count: int, rng: Generator) -> list[np.ndarray]:
+        patients, *elsewhere = self._random_models(cohorts, rng)
+        places = [self.seen_row.get_indexer(cohort.rows["seen_row"]) for cohort in cohorts]
+        folds = clinical.draw_folds(len(self.times), self.options.folds, self.repeats, rng)
+        all_pass = np.full(self.survivors, -np.inf)
+        found: list[list[np.ndarray]] = [[] for _ in cohorts]
+        for _ in range(count):
+            drawn = rng.choice(len(patients), self.survivors, replace=False)
+            scores = patients[drawn]
+            fit = clinical.agreement(scores, self.times, self.responder_after)
+            accepted = drawn[clinical.accept(fit, all_pass, self.options)]
+            held_out = np.zeros(len(self.times))
+            if any((place >= 0).any() for place in places):
+                held_out = clinical.held_out_scores(
+                    scores, all_pass, self.times, folds, self.options, self.responder_after
+                )
+            for risks, models, place in zip(found, elsewhere, places, strict=True):
+                external = models[accepted].sum(axis=0) / max(len(accepted), 1)
+                risks.append(np.where(place >= 0, held_out[place], external))
+        return [np.array(risks) for risks in found]
+
+    def _random_models(self, cohorts: list[ControlCohort], rng: Generator) -> list[np.ndarray]:
+        """Their scores, models × samples, of the filter's patients and then of each cohort."""
+        from scipy.sparse import csr_array
+
+        pool = drawable_genes(cohorts)
+        models, size = POOL_FACTOR * self.survivors, min(self.options.genes_per_model, len(pool))
+        genes = np.concatenate([rng.choice(pool, size, replace=False) for _ in range(models)])
+        values = rng.standard_normal(len(genes), dtype=np.float32)
+        weights = csr_array((values, genes, size * np.arange(models + 1)), shape=(models, self.standard.shape[1]))
+        return [weights @ standard.T for standard in (self.standard, *(cohort.standard for cohort in cohorts))]
+
+
+def selects_on_patients(parent: Parent) -> bool:
+    return parent.model.about.get("method") == "dual-filter"
+
+
+def seconds_per_control(parent: Parent) -> float:
+    options, patients = DualFilterOptions.model_validate(parent.spec.options), len(parent.tables["_patients"])
+    fits = options.folds * parent.summary.facts["repeats"]
+    return SECONDS_PER_SCORE * fits * options.survivors * (patients + 10)
+
+
+def load_filter(parent: Parent, inputs: Inputs) -> Filtered:
+    """`inputs` must hold the dataset on which the model was filtered."""
+    options, cohort = DualFilterOptions.model_validate(parent.spec.options), parent.spec.cohorts[0]
+    dataset, genes = inputs.datasets[cohort.dataset], parent.model.reference.genes.index
+    scored = parent.model.score(dataset, cohort, also=genes)
+    times = read_outcomes(dataset, cohort, "based_on").table["time"].to_numpy()
+    used = ~np.isnan(times) & ~pd.Index(scored.seen_row).duplicated() & (scored.seen_row >= 0)
+    standard = gene_columns(parent.model, scored.harmonised.expression, genes).to_numpy()[used]
+    survivors = int((parent.tables["_survivors"]["preclinical_log_p"] <= options.preclinical_log_p).sum())
+    repeats, seen_row = parent.summary.facts["repeats"], pd.Index(scored.seen_row[used])
+    return Filtered(options, survivors, repeats, standard, times[used], seen_row, cohort.responder_after)

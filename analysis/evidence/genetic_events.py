@@ -1,0 +1,83 @@
+"""Genetic events (Li 2015, S3 Table): which mutations go with the response that the model learnt."""
+
+import pandas as pd
+
+from analysis.evidence.associations import (
+    AssociationOptions,
+    Events,
+    associate,
+    count_extremes,
+    load_events,
+    sensitive_up_to,
+)
+from analysis.method import Inputs, Method, Outputs, Stage
+from analysis.result import Result, Summary
+from analysis.selection import listed
+
+MOST_VIEWED = 100
+EVENT_PREFIX = "event:"
+
+
+def check(inputs: Inputs, options: AssociationOptions) -> list[Stage]:
+    return [load_events(inputs, options).stage()]
+
+
+def finish(events: Events, outputs: Outputs) -> Result:
+    table, options = associate(events, outputs), events.options
+    viewed = events.mutated[table["event"][:MOST_VIEWED]].add_prefix(EVENT_PREFIX)
+    notes = []
+    if len(table) / (options.permutations + 1) >= options.max_q:
+        notes.append(
+            f"Among {len(table):,} events, {options.permutations:,} permutations are too few for a lone event to reach "
+            f"q < {options.max_q:g}. Raise the permutations, or the fewest mutated samples."
+        )
+    within = "" if events.strata is None else f", and again within {events.strata_name}"
+    summary = Summary(
+        verdict=None,
+        sentence=_sentence(events, table),
+        notes=notes,
+        methods_text=(
+            f"In {len(events.mutated):,} training samples, each of {len(table):,} genetic events present in at least "
+            f"{options.fewest_mutated} was correlated with the response. Two-sided p-values come from "
+            f"{options.permutations:,} permutations over all samples{within}. Fisher's exact test compared each event "
+            f"between sensitive samples (response up to {sensitive_up_to(events.response):.3g}) and the others. "
+            "q-values are Benjamini and Hochberg's."
+        ),
+        facts={
+            "drug": events.response.drug,
+            "response_label": events.response.label,
+            "strata": events.strata_name,
+            "max_q": options.max_q,
+        },
+    )
+    values = viewed.assign(response=events.response.values).reset_index(drop=True)
+    return Result(summary, {"genetic_events": table, "_event_values": values})
+
+
+def _sentence(events: Events, table: pd.DataFrame) -> str:
+    found, limit = table[table["associated"]], f"q < {events.options.max_q:g}"
+    if found.empty:
+        return f"None of {len(table):,} genetic events is associated with {events.response.drug} ({limit})."
+    links = [
+        f"{direction} with {listed(rows['event'], 3)}" for direction, rows in found.groupby("direction", sort=False)
+    ]
+    count = f"{len(found):,} {'goes' if len(found) == 1 else 'go'}"
+    sentence = f"Of {len(table):,} genetic events, {count} with the response ({limit}): {'; '.join(links)}."
+    if events.strata is None:
+        return sentence
+    holding = found["event"][(found["q_within"] < events.options.max_q) & (found["r"] * found["r_within"] > 0)]
+    return f"{sentence} Within {events.strata_name}, this holds for {listed(holding, 3) or 'none'}."
+
+
+METHOD = Method(
+    name="genetic-events",
+    title="Genetic events",
+    description="Tests each mutation of the training samples against the response, overall and within tissues.",
+    learns_from="model",
+    options=AssociationOptions,
+    check=check,
+    prepare=load_events,
+    shard=count_extremes,
+    finish=finish,
+    takes_cohorts=False,
+)

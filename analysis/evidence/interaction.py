@@ -1,0 +1,56 @@
+"""The marker × treatment test, which tells a predictive marker from a prognostic one."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from analysis.held_out import CROSS_VALIDATED, Z95, verdict_of
+from analysis.validation.assess import FEWEST_TO_JUDGE, Figures
+from analysis.validation.survival import cox
+
+
+def interaction_test(rows: pd.DataFrame, arm: str) -> Figures:
+    """Whether the score matters more in `arm` than in the other arms; empty if that cannot be estimated.
+
+    `rows` has arm, risk (low is sensitive), basis, and time and event or else responder. `ratio` is the hazard ratio
+    (or odds ratio of not responding) for one SD of risk in this arm, over the same in the others.
+    """
+    survival = rows["time"].notna().any()
+    rows = rows[(rows["basis"] != "in sample") & rows["time" if survival else "responder"].notna()]
+    inside = (rows["arm"] == arm).to_numpy()
+    if min(inside.sum(), (~inside).sum()) < FEWEST_TO_JUDGE:
+        return {}
+    held_out = (rows["basis"] == "held out").any()
+    by_arm = rows.groupby("arm")["risk"]
+    centred = rows["risk"] - by_arm.transform("mean")
+    # Held-out scores come from other fits, so their spread is not that of the model's scores in another arm.
+    marker = (centred / (by_arm.transform("std") if held_out else centred.std())).fillna(0).to_numpy()
+    treatments = pd.get_dummies(rows["arm"], drop_first=True).to_numpy(dtype=float)
+    design = np.column_stack([marker * inside, marker, treatments])
+    if survival:
+        fit = cox(rows["time"].to_numpy(), rows["event"].to_numpy(), design)
+        coefficients, errors = fit.coefficient, fit.error
+    else:
+        coefficients, errors = _logistic(design, 1 - rows["responder"].to_numpy())
+    difference, error = float(coefficients[0]), float(errors[0]) * (CROSS_VALIDATED if held_out else 1)
+    if not Z95 * error < 100:
+        return {}
+    low, high = math.exp(difference - Z95 * error), math.exp(difference + Z95 * error)
+    verdict = verdict_of(low, high, 1.0)
+    # A score that points the wrong way in its own arm is no marker for it, however much worse it does elsewhere.
+    if verdict == "supported" and not difference + coefficients[1] > 0:
+        verdict = "inconclusive"
+    p = math.erfc(abs(difference) / error / math.sqrt(2))
+    return {"ratio": math.exp(difference), "low": low, "high": high, "p": p, "verdict": verdict}
+
+
+def _logistic(design: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients and standard errors by Newton's method. Separated data give huge errors."""
+    x = np.column_stack([design, np.ones(len(design))])
+    coefficients = np.zeros(x.shape[1])
+    for _ in range(25):
+        chance = (1 + np.tanh(x @ coefficients / 2)) / 2
+        variance = np.linalg.inv((x.T * chance * (1 - chance)) @ x + 1e-10 * np.eye(x.shape[1]))
+        coefficients += variance @ x.T @ (outcome - chance)
+    return coefficients, np.sqrt(np.abs(np.diag(variance)))

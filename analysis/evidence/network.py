@@ -1,0 +1,161 @@
+"""The signature's network (Li 2015, Fig. 2): its genes' interactions, the genes that link them, and mutations."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from analysis.enrichment import benjamini_hochberg, hypergeometric_tail
+from analysis.errors import UserError
+from analysis.evidence.associations import AssociationOptions, Events, associate, count_extremes, load_events
+from analysis.evidence.parent import parents
+from analysis.method import Inputs, Method, Outputs, Shard, Stage
+from analysis.model import Model
+from analysis.result import Result, Summary, Tables
+from analysis.selection import listed, suggest
+from analysis.signature import signature_table
+
+FEWEST_TOUCHED = 2
+MOST_MUTATED = 15
+
+
+class NetworkOptions(AssociationOptions):
+    network: str = Field(
+        "STRING",
+        max_length=200,
+        title="Interactions",
+        description="A bundled network, or one that you uploaded, which may have directions and signs.",
+        json_schema_extra={"choices": "networks", "basic": True},
+    )
+    genes: int = Field(
+        60,
+        ge=2,
+        le=110,
+        title="Signature genes",
+        description="Of a larger signature, this many of the heaviest genes are used.",
+        json_schema_extra={"basic": True},
+    )
+    linkers: int = Field(
+        12,
+        ge=0,
+        le=25,
+        title="Most linker genes drawn",
+        description="A linker is outside the signature, and touches more of its genes than its degree predicts.",
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Inputs
+    options: NetworkOptions
+    model: Model
+    events: Events | None
+    notes: list[str]
+
+
+def prepare(inputs: Inputs, options: NetworkOptions) -> Plan:
+    model = parents(inputs)[0].model
+    if options.network not in inputs.networks:
+        hint = suggest(options.network, inputs.networks)
+        raise UserError(f"There is no network called '{options.network}'. {hint}", field="options.network")
+    try:
+        return Plan(inputs, options, model, load_events(inputs, options), [])
+    except UserError as reason:
+        return Plan(inputs, options, model, None, [f"No mutations are marked. {reason}"])
+
+
+def check(inputs: Inputs, options: NetworkOptions) -> list[Stage]:
+    events = prepare(inputs, options).events
+    return [events.stage() if events else Stage("Finding interactions", 1, 1)]
+
+
+def shard(plan: Plan, part: Shard) -> Tables:
+    return count_extremes(plan.events, part) if plan.events else {}
+
+
+def finish(plan: Plan, outputs: Outputs) -> Result:
+    options, edges = plan.options, plan.inputs.networks[plan.options.network]
+    edges = edges.loc[edges["source"] != edges["target"], ["source", "target", "sign", "directed"]]
+    whole = signature_table(plan.model).query("weight != 0")
+    signature = whole.head(options.genes).rename(columns={"direction": "role"})
+    linkers = find_linkers(edges, pd.Index(signature["gene"]), plan.model.reference.genes.index)
+    significant = linkers[linkers["q"] < options.max_q]
+    nodes = pd.DataFrame({"gene": [*signature["gene"], *significant["gene"][: options.linkers]]})
+    nodes = nodes.merge(signature, how="left").fillna({"role": "linker"})
+    mutations = _mutated_genes(associate(plan.events, outputs)) if plan.events else pd.Series(dtype=object)
+    nodes = _add_mutated(nodes, edges, mutations)
+    drawn = edges[edges["source"].isin(nodes["gene"]) & edges["target"].isin(nodes["gene"])]
+
+    among = drawn[drawn["source"].isin(signature["gene"]) & drawn["target"].isin(signature["gene"])]
+    joined = len({*among["source"], *among["target"]})
+    which = f"{len(signature)} {'heaviest ' if len(signature) < len(whole) else ''}signature genes"
+    linked = f"They are linked by {listed(significant['gene'], 3)}" if len(significant) else "No other gene links them"
+    absent = (~signature["gene"].isin({*edges["source"], *edges["target"]})).sum()
+    summary = Summary(
+        verdict=None,
+        sentence=f"In {options.network}, {joined or 'none'} of the {which} interact with each other. "
+        f"{linked} (q < {options.max_q:g}).",
+        notes=[*plan.notes, *([f"{options.network} lacks {absent} of the {which}."] if absent else [])],
+        methods_text=(
+            f"Interactions among the {which} were taken from {options.network}. Every other gene of the network was "
+            "tested for touching more of them than expected from its number of partners among the genes that the model "
+            f"could have chosen (hypergeometric test; at least {FEWEST_TOUCHED} touched, Benjamini-Hochberg "
+            f"q < {options.max_q:g})."
+            + (" Genes whose mutations go with the response in a permutation test were marked." if plan.events else "")
+        ),
+        facts={"network": options.network, "max_q": options.max_q},
+    )
+    return Result(summary, {"network_genes": nodes, "network_edges": drawn.reset_index(drop=True), "linkers": linkers})
+
+
+def find_linkers(edges: pd.DataFrame, signature: pd.Index, candidates: pd.Index) -> pd.DataFrame:
+    """Genes outside the signature that touch several of its genes, by rising p.
+
+    Partners count only if they are `candidates`, the genes that could have been in the signature. Direction is ignored.
+    """
+    codes, genes = pd.factorize(np.concatenate([edges["source"].to_numpy(), edges["target"].to_numpy()]))
+    gene, partner = np.divmod(pd.unique(codes * len(genes) + np.roll(codes, len(edges))), max(len(genes), 1))
+    genes = pd.Index(genes)
+    chosen, possible = genes.isin(signature), genes.isin(candidates)
+    touches, partners = (np.bincount(gene[kind[partner]], minlength=len(genes)) for kind in (chosen, possible))
+    tested = ~chosen & (partners >= FEWEST_TOUCHED)
+    table = pd.DataFrame({"gene": genes[tested], "touches": touches[tested], "partners": partners[tested]})
+    table["expected"] = table["partners"] * chosen.sum() / max(possible.sum(), 1)
+    table["p"] = hypergeometric_tail(touches[tested], int(possible.sum()), partners[tested], int(chosen.sum()))
+    table["q"] = benjamini_hochberg(table["p"].to_numpy())
+    return table[table["touches"] >= FEWEST_TOUCHED].sort_values(["p", "gene"], ignore_index=True)
+
+
+def _mutated_genes(associations: pd.DataFrame) -> pd.Series:
+    """By gene, the direction of its strongest associated event. "BRAF_mut" and "BRAF V600E" are events of BRAF."""
+    found = associations[associations["associated"]]
+    genes = [re.split(r"[\s_:.(]", str(event))[0] for event in found["event"]]
+    directions = pd.Series(found["direction"].to_numpy(), index=genes)
+    return directions[~directions.index.duplicated()]
+
+
+def _add_mutated(nodes: pd.DataFrame, edges: pd.DataFrame, mutations: pd.Series) -> pd.DataFrame:
+    """Mark the mutated genes, and bring in those that touch the network."""
+    beside = {
+        *edges["target"][edges["source"].isin(nodes["gene"])],
+        *edges["source"][edges["target"].isin(nodes["gene"])],
+    }
+    joining = [gene for gene in mutations.index if gene in beside - set(nodes["gene"])][:MOST_MUTATED]
+    nodes = nodes.set_index("gene").reindex([*nodes["gene"], *joining]).fillna({"role": "mutated"}).reset_index()
+    return nodes.assign(mutation=[mutations.get(gene, "") for gene in nodes["gene"]])
+
+
+METHOD = Method(
+    name="network",
+    title="Signature network",
+    description="Draws how the signature's genes interact, which genes link them, and which mutations lie beside them.",
+    learns_from="model",
+    options=NetworkOptions,
+    check=check,
+    prepare=prepare,
+    shard=shard,
+    finish=finish,
+    takes_cohorts=False,
+)

@@ -1,0 +1,69 @@
+"""The finished runs that evidence is about. One may be an imported model file, with no training data or tables."""
+
+from dataclasses import dataclass, replace
+
+from analysis.errors import UserError
+from analysis.method import Inputs
+from analysis.model import Model
+from analysis.result import Summary, Tables
+from analysis.spec import Cohort, Spec
+
+
+@dataclass(frozen=True)
+class Parent:
+    spec: Spec
+    summary: Summary
+    tables: Tables
+    model: Model
+
+    @property
+    def title(self) -> str:
+        return self.model.scale.target or self.spec.name or self.spec.method
+
+
+def parents(inputs: Inputs) -> list[Parent]:
+    """The run that the evidence attaches to, then any others."""
+    if not inputs.earlier:
+        raise UserError("Choose the finished run that this evidence is for.", field="based_on")
+    found = []
+    for spec, result in inputs.earlier:
+        if result.model is None:
+            message = f"The run '{spec.name or spec.method}' has no model. Choose a run that found one."
+            raise UserError(message, field="based_on")
+        found.append(Parent(spec, result.summary, result.tables, result.model))
+    return found
+
+
+def with_cohorts(inputs: Inputs, cohorts: list[Cohort]) -> Inputs:
+    return replace(inputs, spec=inputs.spec.model_copy(update={"cohorts": cohorts}))
+
+
+def inherit_cohorts(inputs: Inputs) -> Inputs:
+    """With the cohorts of the model's run, unless the spec names its own."""
+    return inputs if inputs.spec.cohorts else with_cohorts(inputs, parents(inputs)[0].spec.cohorts)
+
+
+def has_training(inputs: Inputs) -> bool:
+    train = parents(inputs)[0].spec.train
+    return train is not None and train.dataset in inputs.datasets
+
+
+def training_inputs(inputs: Inputs) -> Inputs:
+    """The inputs of the model's own run, less any cohort that has been deleted since."""
+    spec = parents(inputs)[0].spec
+    if spec.train is None:
+        raise UserError("This model was imported from a file, which holds no training data.", field="based_on")
+    if spec.train.dataset not in inputs.datasets:
+        message = f"The training dataset '{spec.train.dataset}' has been deleted, or is not yours to open."
+        raise UserError(message, field="based_on")
+    return with_cohorts(replace(inputs, spec=spec), [each for each in spec.cohorts if each.dataset in inputs.datasets])
+
+
+def check_coverage(model: Model, inputs: Inputs) -> int:
+    """Refuses a cohort that lacks too many of the model's genes. Returns how many values will be harmonised."""
+    values = 0
+    for number, cohort in enumerate(inputs.spec.cohorts):
+        expression = inputs.datasets[cohort.dataset].expression
+        model.check_coverage(expression.columns, cohort.dataset, f"cohorts.{number}.dataset")
+        values += expression.size
+    return values

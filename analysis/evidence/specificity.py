@@ -1,0 +1,233 @@
+"""Drug specificity (Li 2015, Figs 3 and 4): every model on every treatment arm, and the marker × treatment test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from pydantic import Field
+
+from analysis.errors import UserError
+from analysis.evidence.interaction import interaction_test
+from analysis.evidence.parent import Parent, check_coverage, inherit_cohorts, parents, with_cohorts
+from analysis.method import Inputs, Method, Outputs, Shard, Stage
+from analysis.result import Result, Summary, Tables
+from analysis.selection import as_text, find_dataset, listed, require_matches, sample_column
+from analysis.spec import Cohort, Strict
+from analysis.validation.assess import FEWEST_TO_JUDGE
+from analysis.validation.cohorts import validate
+from analysis.validation.outcomes import read_outcomes
+from analysis.validation.wording import with_interval
+
+MOST_MODELS = MOST_ARMS = 6
+TEST_COLUMNS = ["ratio", "low", "high", "p", "verdict"]
+CELL_COLUMNS = [
+    *("n", "n_sensitive", "in_sample", "verdict", "responder_label"),
+    *("hazard_ratio", "hazard_ratio_low", "hazard_ratio_high", "logrank_p", "cox_hazard_ratio", "cox_low", "cox_high"),
+    *("auc", "auc_low", "auc_high", "accuracy", "sensitivity", "specificity", "ppv", "npv"),
+]
+
+
+class SpecificityOptions(Strict):
+    arm_column: str | None = Field(
+        None,
+        max_length=200,
+        title="Treatment column",
+        description="The column that names each patient's arm. If empty, the one by which the cohort was chosen.",
+        json_schema_extra={"choices": "sample_columns", "basic": True},
+    )
+    own_arm: str | None = Field(
+        None,
+        max_length=200,
+        title="Arm given this model's drug",
+        description="If empty, the arm named like the drug, or else the arm on which the model was tested.",
+    )
+    arms: list[str] = Field(
+        [],
+        max_length=MOST_ARMS,
+        title="Arms",
+        description=f"The arms to compare. If empty, all that have at least {FEWEST_TO_JUDGE} patients with outcomes.",
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Inputs  # with one cohort for each arm
+    arms: list[str]
+    models: list[Parent]
+    titles: list[str]
+    own_arms: list[str | None]
+    notes: list[str]
+
+
+def prepare(inputs: Inputs, options: SpecificityOptions) -> Plan:
+    models, cohorts = parents(inputs), inherit_cohorts(inputs).spec.cohorts
+    if len(models) > MOST_MODELS:
+        raise UserError(f"Choose at most {MOST_MODELS} models.", field="based_on")
+    number = next((number for number, cohort in enumerate(cohorts) if cohort.time or cohort.label), None)
+    if number is None:
+        raise UserError(
+            "Choose a trial with two or more arms, and its survival or response.", field="cohorts.0.dataset"
+        )
+    trial = cohorts[number]
+    column = options.arm_column or (next(iter(trial.where)) if len(trial.where) == 1 else None)
+    if column is None:
+        raise UserError("Choose the column that names each patient's treatment.", field="options.arm_column")
+    arms, notes = _find_arms(inputs, trial, column, options.arms, f"cohorts.{number}")
+
+    own_arms = [_own_arm(each, column, arms, each.spec.cohorts) for each in models]
+    own_arms[0] = _named(arms, [options.own_arm]) if options.own_arm else _own_arm(models[0], column, arms, cohorts)
+    if own_arms[0] is None:
+        raise UserError(f"Say which arm was given this model's drug: {listed(arms)}.", field="options.own_arm")
+    # The cohort's boundary between responders and others was chosen for its own arm.
+    by_arm = [
+        trial.model_copy(
+            update={
+                "where": trial.where | {column: arm},
+                "responder_after": _responder_after(
+                    [*cohorts, *(c for m in models for c in m.spec.cohorts)], trial, column, arm
+                ),
+            }
+        )
+        for arm in arms
+    ]
+    return Plan(with_cohorts(inputs, by_arm), arms, models, _titles(models), own_arms, notes)
+
+
+def check(inputs: Inputs, options: SpecificityOptions) -> list[Stage]:
+    plan = prepare(inputs, options)
+    values = sum(check_coverage(each.model, plan.inputs) for each in plan.models)
+    return [Stage("Scoring the arms", len(plan.models), 1 + values * 5e-8)]
+
+
+def shard(plan: Plan, part: Shard) -> Tables:
+    model, title = plan.models[part.index].model, plan.titles[part.index]
+    validation = validate(model, plan.inputs)
+    arm_of = dict(zip(validation.tables["cohorts"]["cohort"], plan.arms, strict=True))
+    rows = validation.tables["predictions"]
+    rows = rows.assign(model=title, arm=rows["cohort"].map(arm_of), risk=model.scale.risk(rows["score"]))
+    tests = pd.DataFrame([interaction_test(rows, arm) for arm in plan.arms], columns=TEST_COLUMNS)
+    own = [arm == plan.own_arms[part.index] for arm in plan.arms]
+    cells = pd.DataFrame({"model": title, "arm": plan.arms, "own_arm": own})
+    cells = cells.join([validation.tables["cohorts"].reindex(columns=CELL_COLUMNS), tests.add_prefix("interaction_")])
+    texts = pd.DataFrame(
+        {"note": [f"{title} model, {note}" for note in validation.notes if note.startswith(tuple(arm_of))]}
+    )
+    return {"arm_scores": rows.drop(columns=["cohort", "risk"]), "specificity": cells, "notes": texts}
+
+
+def finish(plan: Plan, outputs: Outputs) -> Result:
+    parts = list(outputs(0))
+    tables = {
+        name: pd.concat([part[name] for part in parts], ignore_index=True) for name in ("arm_scores", "specificity")
+    }
+    cells, time_label = parts[0]["specificity"], plan.inputs.spec.cohorts[0].time or ""
+    verdict = cells.loc[cells["own_arm"], "interaction_verdict"].item()
+    summary = Summary(
+        verdict=verdict if isinstance(verdict, str) else None,
+        sentence=_sentence(cells, "hazard" if time_label else "odds"),
+        notes=[*plan.notes, *(note for part in parts for note in part["notes"]["note"])],
+        methods_text=(
+            f"Each model was applied to the arms {listed(plan.arms)} of {plan.inputs.spec.cohorts[0].dataset}, which "
+            f"were harmonised together. The marker × treatment interaction was tested by "
+            f"{'Cox' if time_label else 'logistic'} regression on the standardised score, the arm, and the product of "
+            "the score with one arm (Wald's test). Patients whose outcomes a model had seen were given their held-out "
+            "scores, with the standard error multiplied by √2, or else left out of the test."
+        ),
+        facts={"time_label": time_label},
+    )
+    return Result(summary, tables)
+
+
+def _find_arms(
+    inputs: Inputs, trial: Cohort, column: str, wanted: list[str], field: str
+) -> tuple[list[str], list[str]]:
+    """The arms in the order of their names, and notes on those left out."""
+    dataset = find_dataset(inputs.datasets, trial, field)
+    treatment = as_text(sample_column(dataset, column, "options.arm_column"))
+    if wanted:
+        treatment = treatment.where(require_matches(treatment, wanted, "options.arms"))
+    everyone = trial.model_copy(update={"where": {name: v for name, v in trial.where.items() if name != column}})
+    outcomes = read_outcomes(dataset, everyone, field).table
+    given = treatment[outcomes.index[outcomes["time" if trial.time else "responder"].notna()]].dropna()
+    # A selection matches in any case, so "Placebo" and "placebo" are one arm.
+    sizes = given.groupby(given.str.casefold()).agg(["first", "size"])
+    arms, small = (
+        sizes.loc[enough, "first"].tolist()
+        for enough in (sizes["size"] >= FEWEST_TO_JUDGE, sizes["size"] < FEWEST_TO_JUDGE)
+    )
+    if len(arms) < 2:
+        raise UserError(
+            f"The test needs two arms of at least {FEWEST_TO_JUDGE} patients with outcomes, and '{column}' has "
+            f"{f'only {arms[0]}' if arms else 'none'}.",
+            field="options.arms" if wanted else "options.arm_column",
+        )
+    if len(arms) > MOST_ARMS:
+        raise UserError(f"'{column}' has {len(arms)} arms. Name at most {MOST_ARMS} to compare.", field="options.arms")
+    return arms, [
+        f"Arms left out for having under {FEWEST_TO_JUDGE} patients with outcomes: {len(small)}."
+    ] if small else []
+
+
+def _named(arms: Sequence[str], names: Sequence[str | list[str] | None]) -> str | None:
+    """The first arm that one of the names means."""
+    by_key = {arm.casefold(): arm for arm in arms}
+    single = (name[0] if isinstance(name, list) and len(name) == 1 else name for name in names)
+    keys = (name.strip().casefold() for name in single if isinstance(name, str))
+    return next((by_key[key] for key in keys if key in by_key), None)
+
+
+def _own_arm(parent: Parent, column: str, arms: list[str], cohorts: list[Cohort]) -> str | None:
+    return _named(arms, [parent.model.scale.target, *(cohort.where.get(column) for cohort in cohorts)])
+
+
+def _responder_after(cohorts: list[Cohort], trial: Cohort, column: str, arm: str) -> float | None:
+    """A boundary that was named for this arm, or for the whole trial. Without one, the arm's median is used."""
+    alike = (cohort for cohort in cohorts if (cohort.dataset, cohort.time) == (trial.dataset, trial.time))
+    fitting = (cohort for cohort in alike if column not in cohort.where or _named([arm], [cohort.where[column]]))
+    return next((cohort.responder_after for cohort in fitting if cohort.responder_after), None)
+
+
+def _titles(models: list[Parent]) -> list[str]:
+    """The drugs' names, with what else is needed to tell the models apart."""
+    titles = [each.title for each in models]
+    for details in ([each.model.about.get("method", "") for each in models], range(1, len(models) + 1)):
+        counts = Counter(titles)
+        titles = [
+            f"{title}, {more}" if counts[title] > 1 else title for title, more in zip(titles, details, strict=True)
+        ]
+    return titles
+
+
+def _sentence(cells: pd.DataFrame, kind: str) -> str:
+    own, others = cells[cells["own_arm"]].iloc[0], cells[~cells["own_arm"]]
+    if pd.isna(own["interaction_p"]):
+        return "The marker × treatment test could not be made: an arm has too few out-of-sample patients or events."
+    elsewhere = f"the {others['arm'].item()} arm" if len(others) == 1 else "the other arms"
+    arms = f"in the {own['arm']} arm than in {elsewhere}"
+    if own["interaction_verdict"] == "supported":
+        claim = f"The marker is specific to its drug: it foretells the outcome better {arms}"
+    elif own["interaction_verdict"] == "opposite":
+        claim = f"The marker is not specific to its drug: it foretells the outcome worse {arms}"
+    elif (others["verdict"] == "supported").all():
+        claim = f"The marker may be merely prognostic: it foretells the outcome in {elsewhere}"
+        claim += f", and is not shown to do better in the {own['arm']} arm"
+    else:
+        claim = f"The marker is not shown to be specific to the {own['arm']} arm"
+    ratio = with_interval(f"ratio of {kind} ratios", *own[["interaction_ratio", "interaction_low", "interaction_high"]])
+    return f"{claim} ({ratio}; interaction p = {own['interaction_p']:.2g})."
+
+
+METHOD = Method(
+    name="specificity",
+    title="Drug specificity",
+    description="Tests models on every arm of a trial, to tell a predictive marker from a prognostic one.",
+    learns_from="model",
+    options=SpecificityOptions,
+    check=check,
+    prepare=prepare,
+    shard=shard,
+    finish=finish,
+    inherits_cohorts=True,
+    compares_models=True,
+)

@@ -1,0 +1,46 @@
+"""The signature's network, and its linker genes."""
+
+from collections.abc import Iterator
+
+from components import theme
+from components.cards import Card, View
+from components.figures.network import graphml_download, network_figure
+from components.sections.evidence.heading import heading
+
+ROLES = {
+    "sensitivity": ("Sensitivity gene", theme.SENSITIVE),
+    "resistance": ("Resistance gene", theme.RESISTANT),
+    "linker": ("Linker", theme.ACCENT),
+    "mutated": ("Mutated neighbour", theme.FAINT),
+}
+
+
+def network(view: View) -> Iterator[Card]:
+    genes, edges = view.tables["network_genes"], view.tables["network_edges"]
+    groups, marked = genes["role"].map(lambda role: ROLES[role][0]), genes["mutation"] != ""
+    notes = groups.mask(marked, groups + "; its mutation goes with " + genes["mutation"])
+    nodes = genes.assign(group=groups, marked=marked, note=notes)
+    yield Card(
+        f"Interactions in {view.summary.facts['network']}",
+        "Sensitivity genes are higher in sensitive samples, and resistance genes in resistant ones. Linkers are "
+        "outside the signature. Genes with no interaction here stand along the bottom.",
+        figure=network_figure(nodes, edges, dict(ROLES.values()), marked="Mutation goes with the response"),
+        data=edges,
+        downloads=[graphml_download(genes, edges, "signature-network.graphml")],
+        wide=True,
+    )
+
+
+def linkers(view: View) -> Iterator[Card]:
+    table = view.tables["linkers"]
+    names = {"gene": "Gene", "touches": "Signature genes touched", "expected": "Expected", "partners": "All partners"}
+    if len(table := table[table["q"] < view.summary.facts["max_q"]]):
+        yield Card(
+            "Linker genes",
+            "Genes outside the signature that touch more of its genes than their number of partners predicts.",
+            table=table[[*names, "p", "q"]].rename(columns=names),
+            wide=True,
+        )
+
+
+TABS = {"Network": (heading("Signature network"), network, linkers)}

@@ -1,0 +1,129 @@
+"""Every model on every arm: Kaplan-Meier plots or response rates, the accuracies, and the interaction test."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from analysis.validation.assess import judged_rows
+from components import theme
+from components.cards import Card, View
+from components.figures.scatter import interval_figure
+from components.figures.survival import curve_traces
+from components.sections.evidence.heading import heading
+
+# In pixels: one plot, the titles above it, and the axis below the last.
+PLOT, TITLES, AXIS = 210, 85, 55
+GAP = 0.045
+
+
+def grid(view: View) -> Iterator[Card]:
+    cells, scores, time_label = view.tables["specificity"], view.tables["arm_scores"], view.summary.facts["time_label"]
+    models, arms = cells["model"].nunique(), cells["arm"].nunique()
+    inner, width = models * (PLOT + TITLES), (1 - GAP * (arms - 1)) / arms
+    traces, titles = [], []
+    layout: dict[str, Any] = {"template": {}, "height": inner + AXIS + 30, "margin": {"t": 30, "b": AXIS}}
+    for number, cell in enumerate(cells.itertuples()):
+        row, column = divmod(number, arms)
+        x, y = (f"{axis}{number + 1 if number else ''}" for axis in "xy")
+        left, bottom = column * (width + GAP), 1 - (row + 1) / models
+        across = _time_axis(time_label, scores) if time_label else {"title": "Marker group", "type": "category"}
+        share = "Share without the event" if time_label else "Share who responded"
+        layout[f"xaxis{x[1:]}"] = across | {"anchor": y, "domain": [left, min(1, left + width)]}
+        layout[f"yaxis{y[1:]}"] = {"anchor": x, "domain": [bottom, bottom + PLOT / inner], "range": [0, 1.03]}
+        layout[f"yaxis{y[1:]}"]["title"] = "" if column else share
+        if row < models - 1:
+            layout[f"xaxis{x[1:]}"]["title"] = ""
+        rows = judged_rows(scores[(scores["model"] == cell.model) & (scores["arm"] == cell.arm)])
+        for trace in _curves(rows) if time_label else _response_rates(rows):
+            first = trace.showlegend is None and trace.name not in {drawn.name for drawn in traces}
+            traces.append(trace.update(xaxis=x, yaxis=y, showlegend=first))
+        place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
+        titles.append(place | {"text": _title(cell, arms, bool(time_label)), "showarrow": False, "align": "left"})
+    font = {"font": {"size": 13 if arms < 4 else 11}}
+    figure = go.Figure(traces, layout | {"annotations": [title | font for title in titles], "legend": {"y": 1}})
+    yield Card(
+        "Every model on every arm",
+        "A drug-specific marker parts the groups in its own arm (bold title) and not in the others."
+        + (" HR is the hazard ratio of sensitive over resistant, with its 95% interval." if time_label else ""),
+        figure=figure,
+        data=scores[["model", "arm", "sample", "score", "group", "time", "event", "responder"]],
+        badge="In sample" if cells["in_sample"].any() else None,
+        wide=True,
+    )
+
+
+def _time_axis(label: str, scores: pd.DataFrame) -> dict[str, Any]:
+    return {"title": theme.plain(f"Time ({label.replace('_', ' ')})"), "range": [0, 1.03 * scores["time"].max()]}
+
+
+def _curves(rows: pd.DataFrame) -> Iterator[go.Scatter]:
+    for group, colour in theme.GROUPS.items():
+        if len(part := rows[rows["group"] == group].dropna(subset="time")):
+            yield from curve_traces(part, f"Called {group}", colour)
+
+
+def _response_rates(rows: pd.DataFrame) -> Iterator[go.Bar]:
+    for group, colour in theme.GROUPS.items():
+        if len(responded := rows.loc[rows["group"] == group, "responder"].dropna()):
+            bar = {"x": [group.capitalize()], "y": [responded.mean()], "width": 0.5, "showlegend": False}
+            yield go.Bar(**bar, marker_color=colour, text=[f"{responded.sum():,.0f} of {len(responded):,}"], name=group)
+
+
+def _title(cell: Any, arms: int, survival: bool) -> str:
+    letters = 60 // arms
+    name = f"{theme.plain(cell.model, letters)} model, {theme.plain(cell.arm, letters)} arm"
+    if arms > 3:
+        name = f"{theme.plain(cell.model, letters + 4)} model<br>{theme.plain(cell.arm, letters + 4)} arm"
+    if survival:
+        figures = f"HR {theme.interval(cell.hazard_ratio, cell.hazard_ratio_low, cell.hazard_ratio_high)}"
+        figures += f", log-rank p = {theme.p_value(cell.logrank_p)}" if arms < 4 else ""
+    else:
+        figures = f"AUC {theme.interval(cell.auc, cell.auc_low, cell.auc_high)}"
+    figures += f", n = {cell.n:,}" if arms < 3 else ""
+    return f"{f'<b>{name}</b>' if cell.own_arm else name}<br>{'In sample: ' * cell.in_sample}{figures}"
+
+
+def accuracies(view: View) -> Iterator[Card]:
+    cells = view.tables["specificity"]
+    names = {"model": "Model", "arm": "Arm", "n": "Patients", "n_sensitive": "Called sensitive"}
+    names |= {"responder_label": "Responders have", "auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity"}
+    names |= {"specificity": "Specificity", "ppv": "PPV", "npv": "NPV", "verdict": "Verdict"}
+    yield Card(
+        "Accuracy on every arm",
+        "How well the marker groups match response. PPV is the share of responders among those called sensitive, and "
+        "NPV of non-responders among the rest.",
+        table=cells[list(names)].round(2).rename(columns=names),
+        wide=True,
+    )
+
+
+def interaction(view: View) -> Iterator[Card]:
+    cells = view.tables["specificity"]
+    # Where a model's own arm is not known, each arm's test is given.
+    cells = cells[cells["own_arm"] | ~cells.groupby("model")["own_arm"].transform("any")]
+    rows = cells.rename(columns={"interaction_ratio": "value", "interaction_low": "low", "interaction_high": "high"})
+    rows = rows.dropna(subset="value")
+    if rows.empty:
+        return
+    kind = "hazard" if view.summary.facts["time_label"] else "odds"
+    rows = rows.assign(name=rows["model"] + " model, " + rows["arm"] + " arm")
+    figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, this arm over the others (log scale)", chance=1)
+    ticks = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30, 100]
+    figure.update_xaxes(type="log", tickvals=ticks).update_layout(height=130 + 30 * len(rows))
+    yield Card(
+        "Marker × treatment test",
+        "Right of 1, the score matters more in this arm than in the others: a predictive marker. A prognostic marker "
+        "lies at 1. Bars are 95% intervals.",
+        figure=figure,
+        data=rows[["model", "arm", "value", "low", "high", "interaction_p"]],
+        stats={
+            row.name: f"{theme.interval(row.value, row.low, row.high)}, p = {theme.p_value(row.interaction_p)}"
+            for row in rows.itertuples()
+        },
+        wide=True,
+    )
+
+
+TABS = {"Drug specificity": (heading("Drug specificity"), grid, interaction, accuracies)}
