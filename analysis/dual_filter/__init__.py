@@ -59,11 +59,13 @@ def hold_out(plan: Plan, shard: Shard) -> Tables:
     if found is None:
         return {}
     rng, share = shard.rng(), slice(shard.index, None, plan.work.test_shards)
-    shuffles = held_out.shuffled_times(plan.times, len(range(plan.options.permutations)[share]), rng)
+    shuffles = held_out.shuffles(len(plan.times), len(range(plan.options.permutations)[share]), rng)
     blocks = np.array_split(shuffles, math.ceil(len(shuffles) / SHUFFLES_AT_ONCE))
     tables = {
-        "null": pd.concat([held_out.correlations(plan, survivors, times) for times in blocks], ignore_index=True),
-        "exceeded": pd.DataFrame({"count": sum(held_out.fitness_exceeded(plan, found, times) for times in blocks)}),
+        "null": pd.concat([held_out.statistics(plan, survivors, orders) for orders in blocks], ignore_index=True),
+        "exceeded": pd.DataFrame(
+            {"count": sum(held_out.fitness_exceeded(plan, found, plan.times[orders]) for orders in blocks)}
+        ),
     }
     if folds := [fold for repeat in plan.folds for fold in repeat][share]:
         judged = [held_out.judge_fold(plan, survivors, fold, rng) for fold in folds]

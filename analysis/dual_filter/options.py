@@ -7,6 +7,8 @@ from pydantic import Field
 from analysis.options import ModelOptions
 
 MOST_ACCEPTED = 1000
+LEAST_LOG_P = -700  # p itself is still a float
+CONTRAST_P = 0.05
 
 
 class DualFilterOptions(ModelOptions):
@@ -40,14 +42,14 @@ class DualFilterOptions(ModelOptions):
     )
     preclinical_log_p: float = Field(
         0,
-        ge=-100,
+        ge=LEAST_LOG_P,
         le=0,
         title="Largest preclinical ln p",
         description="A fixed threshold for the survivors; 0 sets none. Covell used −11 and −8.5.",
     )
     clinical_log_p: float = Field(
         0,
-        ge=-100,
+        ge=LEAST_LOG_P,
         le=0,
         title="Largest clinical ln p",
         description="A fixed threshold for the correlation with survival time; 0 sets none. Covell used −6 and −8.5.",

@@ -11,7 +11,7 @@ from analysis.cutoffs import valley_or_median
 from analysis.dual_filter import clinical, tables, wording
 from analysis.dual_filter.discovery import Discovery, patient_scores
 from analysis.dual_filter.forests import best_boundary
-from analysis.dual_filter.held_out import METRIC, permutation_test
+from analysis.dual_filter.held_out import METRIC, permutation_test, statistics
 from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
 from analysis.held_out import fisher_estimate, no_estimate, pearson
@@ -31,7 +31,7 @@ class Searched:
 
 @dataclass(frozen=True)
 class Tested:
-    null: pd.DataFrame  # the held-out and as-published r of each shuffle
+    null: pd.DataFrame  # a row for each shuffle, as from `held_out.statistics`
     exceeded: Any  # counts, as from `held_out.fitness_exceeded`
     judged: pd.DataFrame  # a row for each patient and repeat
     errors: pd.DataFrame  # a row for each forest
@@ -51,10 +51,10 @@ def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested)
     relative = clinical.held_out_scores(
         survivors.scores, survivors.log_p, times, plan.folds, options, plan.responder_after
     )
-    test = permutation_test(float(clinical.benefit_correlation(relative, times)), tested.null["held_out"].to_numpy())
+    real = statistics(plan, survivors, np.arange(len(times))[None]).iloc[0]
+    test, log_rank = (permutation_test(real[name], tested.null[name].to_numpy()) for name in ("held_out", "log_rank"))
     model, held_out_scores = _freeze(plan, found, relative)
     in_sample = _in_sample_table(plan, found, tested, survivors.scores[accepted].mean(axis=0))
-    published = float(clinical.benefit_correlation(in_sample["score"].to_numpy(), times))
 
     pathways = tables.pathway_tables(plan, found, tested.exceeded)
     alone = {
@@ -81,10 +81,12 @@ def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested)
         },
         methods_text=f"{common.methods_text} {wording.discovery_methods(plan, found)} {wording.test_methods(plan)}",
         as_published=Published(
-            metric=METRIC, value=published, why_optimistic=wording.why_optimistic(tested.null["as_published"])
+            metric=METRIC,
+            value=real["as_published"],
+            why_optimistic=wording.why_optimistic(tested.null["as_published"]),
         ),
-        notes=[*wording.discovery_notes(plan, found), *common.notes],
-        facts={**common.facts, "permutation_p": test.p},
+        notes=[*wording.discovery_notes(plan, found), wording.log_rank_note(log_rank), *common.notes],
+        facts={**common.facts, "permutation_p": test.p, "logrank_permutation_p": log_rank.p},
         genes=plan.panel.genes[[*found.biomarkers, *found.genes.index, *found.candidates]].unique().tolist(),
         own_verdicts={0: OwnVerdict(test.estimate.verdict, wording.evidence(test))},
     )

@@ -8,6 +8,7 @@ from analysis.dual_filter.discovery import Discovery, enrichment_of, standardise
 from analysis.dual_filter.ensemble import average, candidate_genes, favoured, recurrence
 from analysis.dual_filter.fitness import fitness
 from analysis.dual_filter.held_out import whole_sets
+from analysis.dual_filter.options import CONTRAST_P
 from analysis.dual_filter.pathways import extreme_pathways, meta_clusters
 from analysis.dual_filter.plan import Plan
 from analysis.enrichment import benjamini_hochberg
@@ -17,7 +18,7 @@ from analysis.signature import GENE_PREFIX
 DENSITY_BINS = 60
 DRAWN_PATIENTS = 150
 EXTREME_LINES = 50
-CONTRAST_P, CONTRAST_PATHWAYS = 0.05, 5
+CONTRAST_PATHWAYS = 5
 
 
 def density(sample: pd.DataFrame) -> pd.DataFrame:

@@ -18,6 +18,13 @@ def evidence(test: PermutationTest) -> str:
     return f"held-out r {_signed(test.estimate.value or 0, '.2f')}, permutation p = {test.p:.2g}"
 
 
+def log_rank_note(test: PermutationTest) -> str:
+    return (
+        "Held-out marker groups depend on each other's outcomes, so the ordinary log-rank p and hazard-ratio interval "
+        f"of the filtering cohort are too hopeful. By shuffling, its log-rank p is {test.p:.2g}."
+    )
+
+
 def why_optimistic(shuffled: pd.Series) -> str:
     return f"The same patients chose the models and judge them. Shuffled outcomes give {shuffled.median():.2f}."
 
