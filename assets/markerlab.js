@@ -87,4 +87,9 @@
   }
   window.dashAgGridFunctions = Object.assign(window.dashAgGridFunctions || {}, { shortNumber });
   window.dashMantineFunctions = Object.assign(window.dashMantineFunctions || {}, { shortNumber });
+
+  function RunLink({ data, value }) {
+    return React.createElement(dash_core_components.Link, { href: `/runs/${data.id}` }, value);
+  }
+  window.dashAgGridComponentFunctions = Object.assign(window.dashAgGridComponentFunctions || {}, { RunLink });
 })();

@@ -10,6 +10,8 @@ from analysis.errors import UserError
 from components.cards import Card
 from pages.guard import Visit
 
+ID = "(?P<id>[0-9a-f]{12})"
+
 
 @dataclass(frozen=True)
 class Address:

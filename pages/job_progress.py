@@ -1,0 +1,54 @@
+"""A job's live progress, with Cancel. The page is drawn again when the job ends."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, MATCH, Input, Output, ctx, dcc, html
+
+from components.layout import attributes, duration
+from pages.guard import Visit, callback, redraw
+from storage.access import readable
+from storage.runs import UNFINISHED
+from storage.schema import Job
+from workers.jobs import cancel, progress
+
+_NO_WORKER = "No worker is alive, so this is waiting. It goes on by itself once one is started: markerlab worker"
+
+
+def job_progress(visit: Visit, job: Job, about: str = "") -> html.Section:
+    footer: list[Any] = [html.P(about, className="quiet")]
+    if visit.viewer.owns(job):
+        footer.append(html.Button("Cancel", id={"cancel": job.id}, className="button"))
+    parts = [
+        html.Div(_state(visit, job), id={"progress": job.id}, className="stack progress"),
+        html.Div(footer, className="card-head"),
+        dcc.Interval(id={"tick": job.id}, interval=500),
+    ]
+    return html.Section(parts, className="card")
+
+
+def _state(visit: Visit, job: Job) -> list[Any]:
+    state = progress(visit.store, job)
+    left = "" if state.seconds_left is None else f" · about {duration(state.seconds_left)} left"
+    parts: list[Any] = [
+        html.Div([html.H2(state.label), html.Span(f"{state.fraction:.0%}{left}")], className="card-head"),
+        dmc.Progress(value=100 * state.fraction, size="lg", **attributes(aria_label="Progress")),
+    ]
+    return parts if state.workers_alive else [*parts, html.P(_NO_WORKER, className="problem")]
+
+
+@callback(
+    Output({"progress": MATCH}, "children"), Output({"tick": MATCH}, "disabled"), Input({"tick": MATCH}, "n_intervals")
+)
+def tick(visit: Visit, _ticks: int) -> tuple[list[Any], bool]:
+    job = readable(visit.store, visit.viewer, Job, ctx.outputs_list[0]["id"]["progress"])
+    if ended := job.status not in UNFINISHED:
+        redraw()
+    return _state(visit, job), ended
+
+
+@callback(Input({"cancel": ALL}, "n_clicks"))
+def cancel_job(visit: Visit, _clicks: list[int]) -> None:
+    if ctx.triggered[0]["value"]:
+        cancel(visit.store, visit.viewer, ctx.triggered_id["cancel"])
+        redraw()

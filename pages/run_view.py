@@ -1,0 +1,98 @@
+"""A finished run as its page, its shared page and its report show it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from importlib import import_module
+from typing import Any
+
+from analysis.registry import IMPORTED, find_method, module_name
+from analysis.spec import Spec
+from components.banner import banner
+from components.cards import Card, Section, Tabs, View
+from components.layout import page_title, simulated_badge, when
+from components.report import render_report
+from components.sections.record import methods_cards
+from storage.access import evidence_of
+from storage.neutral_names import NeutralTables
+from storage.results import load_provenance, load_result, result_folder
+from storage.schema import Job
+from storage.store import Store
+
+EVIDENCE_TAB = "Evidence"
+
+
+def method_title(method: str) -> str:
+    return "Imported model" if method == IMPORTED else find_method(method).title
+
+
+def _tabs_of(method: str) -> Tabs:
+    return {} if method == IMPORTED else import_module(f"components.sections.{module_name(method)}").TABS
+
+
+@dataclass
+class RunView:
+    """The caller has checked that its reader may see `run`."""
+
+    store: Store
+    run: Job
+    shows_names: bool
+
+    @cached_property
+    def evidence(self) -> list[Job]:
+        return [job for job in evidence_of(self.store, self.run) if job.status == "done"]
+
+    @property
+    def version(self) -> str:
+        return " ".join([str(self.shows_names), *(job.id for job in self.evidence)])
+
+    @property
+    def simulated(self) -> bool:
+        return any(job.simulated for job in [self.run, *self.evidence])
+
+    def view(self, job: Job | None = None, selection: Mapping[str, str] | None = None) -> View:
+        job = job or self.run
+        result = load_result(self.store, job.id)
+        tables = result.tables
+        if not self.shows_names:
+            family = [result_folder(self.store, member.id) for member in [self.run, *self.evidence]]
+            tables = NeutralTables(result_folder(self.store, job.id), family)
+        return View(Spec.model_validate(job.spec), result.summary, tables, selection or {})
+
+    def banner(self) -> Any:
+        qualifiers = dict.fromkeys(self.view(job).summary.sentence for job in self.evidence)
+        return banner(self.view().summary, list(qualifiers))
+
+    def title(self, actions: Iterable[Any] = ()) -> Any:
+        about = f"{method_title(self.run.method)} · {when(self.run.created)}"
+        return page_title(self.run.name, about, badges=simulated_badge(self.simulated), actions=list(actions))
+
+    def tabs(self) -> dict[str, Callable[[Mapping[str, str]], Iterable[Card]]]:
+        tabs: dict[str, Callable[[Mapping[str, str]], Iterable[Card]]] = {
+            title: partial(self._cards, self.run, sections) for title, sections in _tabs_of(self.run.method).items()
+        }
+        if self.evidence:
+            tabs[EVIDENCE_TAB] = self._evidence_cards
+        return tabs | {"Methods": self._methods_cards}
+
+    def report(self) -> str:
+        tabs = {title: cards({}) for title, cards in self.tabs().items()}
+        return render_report(self.run.name, [self.title(), self.banner()], tabs)
+
+    def _cards(self, job: Job, sections: Iterable[Section], selection: Mapping[str, str]) -> Iterator[Card]:
+        view = self.view(job, selection)
+        for section in sections:
+            for card in section(view):
+                yield replace(card, simulated=True) if job.simulated else card
+
+    def _evidence_cards(self, selection: Mapping[str, str]) -> Iterator[Card]:
+        titles: set[str] = set()
+        for number, job in enumerate(self.evidence, 1):
+            sections = [section for tab in _tabs_of(job.method).values() for section in tab]
+            for card in self._cards(job, sections, selection):
+                yield replace(card, title=f"{card.title} ({number})") if card.title in titles else card
+                titles.add(card.title)
+
+    def _methods_cards(self, _selection: Mapping[str, str]) -> Iterator[Card]:
+        evidence = [self.view(job) for job in self.evidence]
+        return methods_cards(self.view(), evidence, load_provenance(self.store, self.run.id))
