@@ -27,3 +27,9 @@ def valley(values: np.ndarray) -> float | None:
 def valley_or_median(values: np.ndarray) -> float:
     cut = valley(values)
     return float(np.median(values)) if cut is None else cut
+
+
+def resistant_lines(response: np.ndarray) -> np.ndarray:
+    """The classes for AUC. Lines at the cutoff are resistant, unless that leaves none sensitive."""
+    cutoff = valley_or_median(response)
+    return response >= cutoff if response.min() < cutoff else response > cutoff

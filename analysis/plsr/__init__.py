@@ -5,13 +5,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from analysis.cutoffs import resistant_lines
 from analysis.enrichment import GENE_SEPARATOR, enrich
 from analysis.method import Method, Outputs, Shard
 from analysis.plsr.consensus import agree_on_weights, distinct_top_models, forward_curves, plateau
 from analysis.plsr.findings import conclude_run
 from analysis.plsr.genes import correlate_genes, reduce_genes, trained_lines
 from analysis.plsr.options import PRESETS, PlsrOptions
-from analysis.plsr.plan import BUILD, SEARCH, SELECT, Plan, check, prepare, resistant_lines
+from analysis.plsr.plan import BUILD, SEARCH, SELECT, Plan, check, prepare
 from analysis.plsr.pls import fit_pls
 from analysis.plsr.splits import Lines, rank_sets, search_sets
 from analysis.result import Tables
@@ -35,7 +36,7 @@ def search_splits(plan: Plan, shard: Shard) -> Tables:
     if selected.empty:
         return {}
     fold = plan.training(fit, selected)
-    lines = Lines.of(fold.train_x, fold.train_y, resistant_lines(fold.train_y))
+    lines = Lines.of(fold.train_x, fold.train_y(fold.train_y))
     rngs = {int(number): np.random.default_rng([shard.seed, SEARCH, fit, number]) for number in plan.blocks[block]}
     return search_sets(lines, rngs, plan.options, keep_splits=fit == 0)
 
@@ -57,7 +58,7 @@ def build_model(plan: Plan, shard: Shard) -> Tables:
     genes["consensus"], representative = agree_on_weights(weights)
 
     ranking = np.argsort(-genes["consensus"].to_numpy(), kind="stable")
-    curves = forward_curves(Lines.of(x, y, resistant_lines(y)), ranking, trained_on[representative], options)
+    curves = forward_curves(Lines.of(x, y(y)), ranking, trained_on[representative], options)
     genes["core"] = genes.index.isin(ranking[: plateau(curves, options.plateau_tolerance)])
 
     enrichment = enrich(genes["gene"][genes["core"]], tested["gene"], plan.pathways)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.conclusion import Findings, conclude_panel
-from analysis.cutoffs import valley, valley_or_median
+from analysis.cutoffs import resistant_lines, valley, valley_or_median
 from analysis.held_out import auc, auc_estimate, held_out_correlation, pearson
 from analysis.method import Outputs
 from analysis.model import LinearScorer, Model
 from analysis.panel import Panel
 from analysis.plsr.genes import trained_lines
-from analysis.plsr.plan import BUILD, SEARCH, SELECT, Plan, resistant_lines
+from analysis.plsr.plan import BUILD, SEARCH, SELECT, Plan
 from analysis.plsr.pls import fit_pls
 from analysis.plsr.splits import split_sizes
 from analysis.plsr.wording import WHY_OPTIMISTIC, methods_text, notes

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.cutoffs import valley_or_median
 from analysis.data import GeneSets
 from analysis.enrichment import merge_collections
 from analysis.errors import UserError
@@ -50,12 +49,6 @@ class Plan:
         fold = self.split(fit, genes)
         kept = trained_lines(fold.train_y, self.options)
         return replace(fold, train_x=fold.train_x[kept], train_y=fold.train_y[kept])
-
-
-def resistant_lines(response: np.ndarray) -> np.ndarray:
-    """The classes for AUC. Lines at the cutoff are resistant, unless that leaves none sensitive."""
-    cutoff = valley_or_median(response)
-    return response >= cutoff if response.min() < cutoff else response > cutoff
 
 
 def check(inputs: Inputs, options: PlsrOptions) -> list[Stage]:

@@ -2,11 +2,11 @@
 
 from components.cards import Tabs
 from components.sections import answer, genes, validation
-from components.sections.plsr import consensus, models, splits, training
+from components.sections.plsr import consensus, models, patients, splits, training
 
 TABS: Tabs = {
     "Answer": answer.ANSWER,
-    "Cohorts": (validation.cohort_detail,),
+    "Cohorts": (validation.cohort_detail, patients.event_times),
     "Training": (training.responses, training.tissues, training.gene_funnel, training.gene_tests),
     "Splits": (splits.split_performance,),
     "Consensus": (consensus.forward_selection, consensus.model_overlap, consensus.pairwise_weights),

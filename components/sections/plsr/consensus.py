@@ -96,7 +96,7 @@ def model_overlap(view: View) -> Iterator[Card]:
     sets, quantile = view.tables["split_sets"], view.summary.facts["plsr_options"]["overlap_quantile"]
     chance, limit = pairs["chance"].iloc[0], pairs["limit"].iloc[0]
     names = [f"{better} and {worse}" for better, worse in zip(pairs["better"], pairs["worse"], strict=True)]
-    figure = theme.new_figure(x="Pair of top models, by set", y="Shared training lines (Jaccard index)", height=340)
+    figure = theme.new_figure(x="Pair of top models, by set", y="Jaccard index of training lines", height=360)
     figure.update_xaxes(type="category", categoryarray=names)
     for words, rows, colour in (
         ("Distinct", pairs["jaccard"] <= limit, theme.ACCENT),
@@ -195,4 +195,4 @@ def _pairs_figure(weights: pd.DataFrame, most: int) -> go.Figure:
                 "hoverinfo": "text",
             }
         )
-    return go.Figure(traces, layout | {"template": {}, "height": max(380, 80 + 135 * size), "showlegend": False})
+    return go.Figure(traces, layout | {"template": {}, "height": max(440, 80 + 150 * size), "showlegend": False})

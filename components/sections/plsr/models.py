@@ -34,7 +34,7 @@ def side_by_side(view: View) -> Iterator[Card]:
     table = pd.DataFrame(
         {
             "Model": names[row.model],
-            "Genes": row.genes,
+            "Genes": f"{row.genes:,}",
             "Held-out r (95% interval)": theme.interval(row.r, row.r_low, row.r_high),
             "Held-out AUC (95% interval)": theme.interval(row.auc, row.auc_low, row.auc_high),
             "As published: r": theme.number(row.published_r),
@@ -51,10 +51,11 @@ def side_by_side(view: View) -> Iterator[Card]:
     )
     rows = models.rename(columns={"r": "value", "r_low": "low", "r_high": "high"})
     rows = rows.assign(name=rows["model"].map(names), colour=rows["model"].map(COLOURS))
+    span = [np.fmin(rows["low"].min(), 0) - 0.05, np.fmax(rows["high"].max(), 0) + 0.05]
     yield Card(
         "Held-out accuracy of the models",
         "On the same cell lines and folds, with 95% intervals. The dashed line is chance.",
-        figure=scatter.interval_figure(rows, x="Held-out Pearson r").update_layout(height=320),
+        figure=scatter.interval_figure(rows, x="Held-out Pearson r").update_layout(height=320, xaxis_range=span),
         data=rows[["name", "value", "low", "high"]],
     )
     yield _stability(view, names)
@@ -107,7 +108,7 @@ def core_genes(view: View) -> Iterator[Card]:
     yield Card(
         "Core genes",
         f"The heaviest first, with the number of the {folds} folds whose core and final models have the gene. A "
-        "positive correlation marks a resistance gene. Click a gene to open it.",
+        "positive correlation marks a resistance gene. Click to open one.",
         table=table,
         opens=OPENS_GENE,
         wide=True,

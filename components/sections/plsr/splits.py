@@ -138,8 +138,8 @@ def _sets_figure(sets: pd.DataFrame, chosen: pd.Series) -> go.Figure:
     x, y = "random_performance", "balance_performance"
     low, high = sets[x].min(), sets[x].max()
     figure = theme.new_figure(
-        x="Mean performance in random validation",
-        y="Mean performance in balance validation",
+        x="Mean in random validation",
+        y="Mean in balance validation",
         shapes=[{"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": DASHED, "layer": "below"}],
     )
     for role, colour in ROLE_COLOURS.items():

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from analysis.plsr.plan import resistant_lines
+from analysis.cutoffs import resistant_lines
 from components import theme
 from components.cards import Card, View
-from components.figures import scatter
+from components.figures.histogram import cut_histogram
 
-BINS = 30
 MOST_TISSUES = 14
 STEPS = {
     "shared": "In every dataset",
@@ -21,7 +20,7 @@ STEPS = {
     "core": "Core model",
     "final": "Final model",
 }
-GROUP_COLOURS = {"Sensitive": theme.SENSITIVE, "Resistant": theme.RESISTANT, "Not trained on": theme.FAINT}
+COLOURS = {"Sensitive": theme.SENSITIVE, "Resistant": theme.RESISTANT, "Not trained on": theme.FAINT}
 
 
 def responses(view: View) -> Iterator[Card]:
@@ -29,7 +28,9 @@ def responses(view: View) -> Iterator[Card]:
     label, trained = facts["response_label"], lines["trained_on"]
     groups = pd.Series("Not trained on", index=lines.index)
     groups[trained] = np.where(resistant_lines(lines["observed"][trained].to_numpy()), "Resistant", "Sensitive")
-    figure, counts = _histogram(lines["observed"], groups, facts["response_cutoff"], f"Observed {label}")
+    figure, counts = cut_histogram(
+        lines["observed"], groups, facts["response_cutoff"], COLOURS, x=f"Observed {label}", y="Cell lines"
+    )
     where = "the valley between its two peaks" if facts["bimodal"] else "its median"
     yield Card(
         "Drug response",
@@ -41,7 +42,9 @@ def responses(view: View) -> Iterator[Card]:
     )
     if "fitted" in lines:
         groups = pd.Series(np.where(lines["fitted"] < facts["score_cutoff"], "Sensitive", "Resistant"))
-        figure, counts = _histogram(lines["fitted"], groups, facts["score_cutoff"], f"Predicted {label}")
+        figure, counts = cut_histogram(
+            lines["fitted"], groups, facts["score_cutoff"], COLOURS, x=f"Predicted {label}", y="Cell lines"
+        )
         yield Card(
             "Training predictions",
             "The final model on its own cell lines. Their valley, or else their median, is the training cutoff for "
@@ -50,26 +53,6 @@ def responses(view: View) -> Iterator[Card]:
             data=counts,
             stats={"Training cutoff": f"{facts['score_cutoff']:.3g}"},
         )
-
-
-def _histogram(values: pd.Series, groups: pd.Series, cutoff: float, axis: str) -> tuple[go.Figure, pd.DataFrame]:
-    """Bins are laid so that one edge is the cutoff."""
-    width = np.ptp(values.to_numpy()) / BINS or 1.0
-    counts = pd.crosstab((np.floor((values - cutoff) / width) + 0.5) * width + cutoff, groups)
-    figure = theme.new_figure(
-        x=axis, y="Cell lines", barmode="stack", legend_traceorder="normal", shapes=[scatter.vertical_line(cutoff)]
-    )
-    for name, colour in GROUP_COLOURS.items():
-        if name in counts:
-            figure.add_bar(
-                x=counts.index,
-                y=counts[name],
-                width=0.92 * width,
-                name=name,
-                marker={"color": colour},
-                hovertemplate="%{y:,} near %{x:.3g}",
-            )
-    return figure, counts.rename_axis(index="bin_centre", columns=None).reset_index()
 
 
 def tissues(view: View) -> Iterator[Card]:
