@@ -36,7 +36,7 @@ def search_splits(plan: Plan, shard: Shard) -> Tables:
     if selected.empty:
         return {}
     fold = plan.training(fit, selected)
-    lines = Lines.of(fold.train_x, fold.train_y(fold.train_y))
+    lines = Lines.of(fold.train_x, fold.train_y, resistant_lines(fold.train_y))
     rngs = {int(number): np.random.default_rng([shard.seed, SEARCH, fit, number]) for number in plan.blocks[block]}
     return search_sets(lines, rngs, plan.options, keep_splits=fit == 0)
 
@@ -58,7 +58,7 @@ def build_model(plan: Plan, shard: Shard) -> Tables:
     genes["consensus"], representative = agree_on_weights(weights)
 
     ranking = np.argsort(-genes["consensus"].to_numpy(), kind="stable")
-    curves = forward_curves(Lines.of(x, y(y)), ranking, trained_on[representative], options)
+    curves = forward_curves(Lines.of(x, y, resistant_lines(y)), ranking, trained_on[representative], options)
     genes["core"] = genes.index.isin(ranking[: plateau(curves, options.plateau_tolerance)])
 
     enrichment = enrich(genes["gene"][genes["core"]], tested["gene"], plan.pathways)
