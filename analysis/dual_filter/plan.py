@@ -52,7 +52,7 @@ class Workload:
 
     @property
     def control_models(self) -> int:
-        return min(self.options.models, CONTROL_MODELS, self.models_per_shard)
+        return min(self.options.models, CONTROL_MODELS, 2 * self.models_per_shard)
 
     @property
     def models_per_shard(self) -> int:

@@ -10,6 +10,7 @@ def simulated(samples, features=9, seed=0):
     return x, x[:, 0] + x[:, 1] * x[:, 2] + 0.5 * rng.normal(size=samples) > 0
 
 
+@pytest.mark.slow
 def test_votes_agree_with_scikit_learn():
     from sklearn.ensemble import RandomForestClassifier
 

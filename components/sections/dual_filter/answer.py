@@ -11,7 +11,7 @@ from components import theme
 from components.cards import Card, View
 from components.figures.scatter import thinning_note
 from components.sections.answer import estimate_text, leading_cohort
-from components.sections.dual_filter.shared import NO_MODEL, against_time
+from components.sections.dual_filter.shared import CORRELATION, NO_MODEL, against_time
 
 BIN = 0.025
 
@@ -22,7 +22,7 @@ def cohort(view: View) -> Iterator[Card]:
         if "Log-rank p" in card.stats:
             shuffled = theme.p_value(view.summary.facts["logrank_permutation_p"])
             card = replace(card, stats={**card.stats, "Log-rank p by shuffling (use this one)": shuffled})
-        yield card
+        yield replace(card, guide=f"{card.guide} No score here is in sample.")
 
 
 def held_out(view: View) -> Iterator[Card]:
@@ -37,7 +37,7 @@ def held_out(view: View) -> Iterator[Card]:
         "right." + thinning_note(len(rows)),
         figure=against_time(view, rows, "score", f"Held-out predicted {summary.facts['response_label']}"),
         data=rows[["sample", "score", "time", "event"]],
-        stats={"Pearson r (positive is right)": estimate_text(summary.held_out), "Patients": f"{len(rows):,}"},
+        stats={CORRELATION: estimate_text(summary.held_out), "Patients": f"{len(rows):,}"},
     )
     real = {"held_out": summary.held_out.value or 0, "as_published": summary.as_published.value or 0}
     yield Card(
@@ -55,7 +55,7 @@ def held_out(view: View) -> Iterator[Card]:
 
 
 def _null_figure(shuffles: pd.DataFrame, real: dict[str, float]) -> go.Figure:
-    figure = theme.new_figure(x="Pearson r with time (positive is right)", y="Shuffles", barmode="overlay", bargap=0)
+    figure = theme.new_figure(x=CORRELATION, y="Shuffles", barmode="overlay", bargap=0)
     edges = np.arange(-1, 1 + BIN / 2, BIN)
     counts = {name: np.histogram(shuffles[name], edges)[0] for name in real}
     top = max(count.max() for count in counts.values())

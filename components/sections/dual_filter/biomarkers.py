@@ -16,6 +16,7 @@ from components.figures.clustermap import Bars, Strip, clustermap
 from components.figures.scatter import thinning_note
 from components.sections.answer import estimate_text
 from components.sections.dual_filter.shared import (
+    CORRELATION,
     IN_SAMPLE,
     OPENS_GENE,
     Z_SCORES,
@@ -27,11 +28,13 @@ from components.sections.dual_filter.shared import (
     patient_genes,
     time_axis,
 )
+from knowledge.genes import gene_table
 
-MOST_GENES = 80
-CLADES = {"Clade A": "#332288", "Clade B": "#999933"}
+MOST_GENES = 60
+CLADES = {"A": "#332288", "B": "#999933"}
 GENE_COLUMNS = {
     "gene": "Gene",
+    "name": "Name",
     "meta_clusters": "Meta-clusters",
     "mean_h": "Mean H",
     "higher_in": "Higher in",
@@ -52,6 +55,7 @@ def expression(view: View) -> Iterator[Card]:
     pathways = view.tables["enrichment"]
     members, clusters = membership(pathways, pd.Index(genes["gene"])), pathways["meta_cluster"].to_numpy()
     genes = genes.assign(
+        name=genes["gene"].map(gene_table().set_index("symbol")["name"]).fillna(""),
         meta_clusters=[", ".join(map(str, np.unique(clusters[column]))) for column in members.T],
         higher_in=np.where(genes["t"] > 0, "responders", "non-responders"),
     )
@@ -78,7 +82,7 @@ def patient_score(view: View) -> Iterator[Card]:
             "patient. If it works, the points fall to the right." + thinning_note(len(held_out)),
             figure=against_time(view, held_out, "patient_score", "Held-out patient score (t)"),
             data=held_out[["sample", "patient_score", "time", "event"]],
-            stats={"Pearson r (positive is right)": estimate_text(estimate), "Patients": f"{len(held_out):,}"},
+            stats={CORRELATION: estimate_text(estimate), "Patients": f"{len(held_out):,}"},
         )
     if in_sample.empty:
         guide = "It needs two biomarker genes from H < 0 pathways and two from H > 0. Try more candidate genes."
@@ -90,7 +94,7 @@ def patient_score(view: View) -> Iterator[Card]:
         "are shuffled." + thinning_note(len(in_sample)),
         figure=against_time(view, in_sample, "patient_score", "In-sample patient score (t)"),
         data=in_sample[["sample", "patient_score", "time", "event"]],
-        stats={"Pearson r (positive is right)": theme.number(_correlation(in_sample))},
+        stats={CORRELATION: theme.number(_correlation(in_sample))},
         badge=IN_SAMPLE,
     )
 
@@ -123,7 +127,7 @@ def _clustered(view: View, genes: pd.DataFrame) -> Card:
     if not first.all():
         stats["Mean time, clades A and B"] = " and ".join(theme.number(times[side].mean()) for side in (first, ~first))
         stats["t-test of their times, p"] = theme.p_value(group_test(times[:, None], first, ~first)[1][0])
-    capped = f" The {MOST_GENES} genes with the largest Δ fitness are drawn." * (len(genes) > MOST_GENES)
+    capped = f" The {MOST_GENES} genes with the largest |Δ fitness| are drawn." * (len(genes) > MOST_GENES)
     return Card(
         "Biomarker genes over the patients",
         "Genes and patients are clustered by expression, with each patient's time below. The genes were chosen for "

@@ -13,7 +13,7 @@ from analysis.dual_filter.survivors import Survivors
 from components import theme
 from components.cards import Card, Relaunch, Slider, View
 from components.figures import scatter
-from components.sections.dual_filter.shared import IN_SAMPLE, against_time, named, options_of
+from components.sections.dual_filter.shared import CORRELATION, IN_SAMPLE, against_time, named, options_of
 
 MODEL_COLUMNS = {
     "components": "Components",
@@ -42,7 +42,8 @@ def thresholds(view: View) -> Iterator[Card]:
     yield Card(
         "Models on the two filters",
         f"Grey is a random sample of {density['models'].sum():,} of the {options.models:,} models. The preclinical "
-        "filter keeps those at the bottom; the clinical filter, those at the left. The sliders act on this tab only."
+        "filter keeps the lowest of those whose fit spans enough of the response, and the clinical filter the leftmost "
+        "of these. The sliders act on this tab only."
         + (f" {scatter.MOST_POINTS:,} of the rejected survivors are drawn." * (len(table) > scatter.MOST_POINTS)),
         figure=_density_figure(density, table, accepted),
         data=table.drop(columns="key").assign(accepted=accepted),
@@ -65,12 +66,12 @@ def control(view: View) -> Iterator[Card]:
         ("Real", options.models, kept),
         ("Shuffled among the lines", facts["control_models"], facts["control_passed"]),
     ]
-    table = pd.DataFrame(rows, columns=["Drug response", "Models", "Pass the preclinical filter"])
+    cells = [(name, f"{models:,}", f"{passed:,}", f"{1e6 * passed / models:,.0f}") for name, models, passed in rows]
     yield Card(
         "Control: shuffled drug response",
         "Models of a shuffled response face the same bar as the survivors. If as many pass, the preclinical filter "
         "says nothing about this drug.",
-        table=table.assign(**{"Per million": [round(1e6 * passed / models) for _, models, passed in rows]}),
+        table=pd.DataFrame(cells, columns=["Drug response", "Models", "Pass the preclinical filter", "Per million"]),
         stats={f"Real models whose fit spans {options.min_range:.0%} of the range": f"{facts['range_pass_rate']:.1%}"},
         wide=True,
     )
@@ -105,7 +106,7 @@ def _accepted(view: View, survivors: Survivors, accepted: np.ndarray, badge: str
         "tab has the fair version." + scatter.thinning_note(len(rows)),
         figure=against_time(view, rows, "score", f"In-sample predicted {view.summary.facts['response_label']}"),
         data=rows[["sample", "score", "time", "event"]],
-        stats={"Pearson r (positive is right)": theme.number(r)},
+        stats={CORRELATION: theme.number(r)},
         badge=badge,
     )
     models = named(survivors.table[accepted].sort_values("clinical_log_p"), MODEL_COLUMNS)

@@ -98,10 +98,10 @@ def _error_stats(responders: float, others: float) -> dict[str, str]:
 
 def _error_figure(errors: pd.DataFrame, by: str, x: str) -> go.Figure:
     figure = theme.new_figure(x=x, y="Patients misclassified, in sample (%)", yaxis_rangemode="tozero")
-    for column, (name, colour) in CLASSES.items():
+    for side, (column, (name, colour)) in zip((-1, 1), CLASSES.items(), strict=True):
         percent = 100 * errors.groupby(by)[column].agg(["mean", "std"]).fillna(0)
         figure.add_scatter(
-            x=percent.index,
+            x=percent.index + side * (errors[by].max() - errors[by].min()) / 150,  # keeps the bars apart
             y=percent["mean"],
             error_y={"array": percent["std"], "arrayminus": percent.min(axis=1), "thickness": 1.2, "width": 3},
             mode="lines+markers",

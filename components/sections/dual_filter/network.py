@@ -33,12 +33,14 @@ def network(view: View) -> Iterator[Card]:
         yield Card("No network", guide, wide=True)
         return
     genes = view.tables["pathway_genes"]
-    genes = genes[membership(pathways, pd.Index(genes["gene"])).any(axis=0)]
-    nodes = genes[["gene", "t", "p", "delta", "mean_h"]].assign(
+    members = membership(pathways, pd.Index(genes["gene"]))
+    genes = genes.assign(note=["; ".join(pathways["pathway"].to_numpy()[column][:3]) for column in members.T])
+    genes = genes[members.any(axis=0)]
+    nodes = genes[["gene", "t", "p", "delta", "mean_h", "note"]].assign(
         group=np.where(genes["t"] > 0, HIGHER, LOWER), marked=genes["biomarker"]
     )
     drawn = nodes.sort_values("delta", key=lambda delta: -delta.abs(), kind="stable").head(MOST_GENES)
-    capped = f" The {MOST_GENES} of {len(nodes):,} genes with the largest Δ fitness are drawn." * (
+    capped = f" The {MOST_GENES} of {len(nodes):,} genes with the largest |Δ fitness| are drawn." * (
         len(drawn) < len(nodes)
     )
     edges = _edges(pathways, drawn)

@@ -1,5 +1,6 @@
 """The pathway clustermap with its fitness bars, and the genes of each meta-cluster."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,8 +24,8 @@ from components.sections.dual_filter.shared import (
 )
 
 TOP_PATHWAYS, MOST_GENES, MOST_CLUSTER_GENES, LISTED_SETS = 60, 300, 40, 200
-SMALLEST_Q = 1e-12
-Q_SCALE = [[0, "#6CCB8B"], [0.35, "#21918C"], [0.7, "#3B528B"], [1, "#440154"]]
+MOST_STRENGTH = 12  # of −log₁₀ q; one extreme pathway would otherwise take all the colour
+Q_SCALE = [[0, "#6CCB8B"], [0.25, "#21918C"], [0.6, "#3B528B"], [1, "#440154"]]
 CLUSTER_SHADES = ("#D9DFE5", "#B4BFCA")
 CHOSEN_SHADE = "#F0C75E"
 PATHWAY_COLUMNS = {
@@ -55,20 +56,24 @@ def fitness_map(view: View) -> Iterator[Card]:
     columns = np.argsort(-counts, kind="stable")[: min(MOST_GENES, np.count_nonzero(counts))]
     cells = members[np.ix_(rows, columns)]
 
-    strength = -np.log10(shown["q"].clip(lower=SMALLEST_Q).to_numpy())
+    strength = -np.log10(shown["q"].clip(lower=1e-300).to_numpy()).clip(max=MOST_STRENGTH)
     clusters, chosen = shown["meta_cluster"].astype(str).tolist(), view.selection.get("cluster")
     shades = {name: CHOSEN_SHADE if name == chosen else CLUSTER_SHADES[int(name) % 2] for name in clusters}
-    significant = shown.loc[shown["significant"], "pathway"].tolist()
+    significant = bool(shown["significant"].any())
+    names = [
+        name if passes or not significant else f"{name[:56]}{'…' * (len(name) > 56)} (n.s.)"
+        for name, passes in zip(shown["pathway"], shown["significant"], strict=True)
+    ]
+    remark = f" (n.s.: above {options.max_q:g})" if significant else f" (none below {options.max_q:g})"
     figure = clustermap(
-        pd.DataFrame(np.where(cells, strength[:, None], np.nan), shown["pathway"], genes[columns]),
-        _q_colours(strength, len(significant), options.max_q),
+        pd.DataFrame(np.where(cells, strength[:, None], np.nan), names, genes[columns]),
+        _q_colours(strength, "" if shown["significant"].all() else remark),
         row_tree=prune_tree(pathway_tree(members), rows),
         column_tree=ward_tree(cells.T),
         left=Strip("Meta-cluster", clusters, shades),
         right=[Bars("Fitness H", shown["h"], by_side(shown["h"]))],
         x=f"{len(columns):,} candidate genes",
         most_column_labels=45,
-        bold=significant if len(significant) < len(shown) else (),
         clicks=clusters,
     )
     capped = f" The {MOST_GENES} genes in most pathways are drawn." * bool(np.count_nonzero(counts) > MOST_GENES)
@@ -92,8 +97,11 @@ def meta_cluster(view: View) -> Iterator[Card]:
     pathways, genes, options = view.tables["enrichment"], view.tables["pathway_genes"], options_of(view)
     groups = {str(number): group for number, group in pathways.groupby("meta_cluster")}
     names = {key: f"{key}: {group['pathway'].iloc[0]}" + _others(len(group) - 1) for key, group in groups.items()}
-    key = view.choice("cluster", sorted(groups, key=lambda key: -groups[key]["h"].abs().max()))
-    inside = genes[membership(groups[key], pd.Index(genes["gene"])).any(axis=0)]
+    strongest = str(pathways.loc[pathways["h"].abs().idxmax(), "meta_cluster"])
+    names |= {name: name for name in pathways["pathway"] if name not in names}
+    key = view.choice("cluster", [strongest, *names])
+    group = groups[key] if key in groups else pathways[pathways["pathway"] == key]
+    inside = genes[membership(group, pd.Index(genes["gene"])).any(axis=0)]
     shown = inside.nsmallest(MOST_CLUSTER_GENES, "p").sort_values(["delta", "t"], ascending=False)
     matrix, times, thinned = patient_genes(view, shown["gene"])
     related = np.where(shown["p"] < options.biomarker_p, theme.INK, theme.FAINT).tolist()
@@ -110,15 +118,15 @@ def meta_cluster(view: View) -> Iterator[Card]:
         clicks=shown["gene"].tolist(),
     )
     capped = f" The {len(shown)} of {len(inside):,} genes with the least p are drawn." * (len(shown) < len(inside))
-    scored = groups[key].loc[groups[key]["scored"], "h"]
+    scored = group.loc[group["scored"], "h"]
     yield Card(
         "Genes of one meta-cluster",
         "Δ fitness is how much a gene adds to the H of its pathways. Dark bars have "
         f"p < {options.biomarker_p:g} against time; biomarker genes are bold. Click a gene.{capped}{thinned}",
         figure=figure,
         data=inside,
-        controls=[Choice("cluster", "Meta-cluster", names, key)],
-        stats={"Pathways": f"{len(groups[key])}", "Genes": f"{len(inside):,}", "Mean H": theme.number(scored.mean())},
+        controls=[Choice("cluster", "Meta-cluster or pathway", names, key)],
+        stats={"Pathways": f"{len(group)}", "Genes": f"{len(inside):,}", "Mean H": theme.number(scored.mean())},
         opens=Opens("gene", tab="Genes"),
         badge=IN_SAMPLE,
         wide=True,
@@ -131,10 +139,10 @@ def listed(view: View) -> Iterator[Card]:
     yield Card(
         "Enriched pathways",
         "The p of H shuffles the patients but keeps the genes that they chose, so it is optimistic. The last columns "
-        "give q when models are chosen by one filter alone. Click a row for its meta-cluster.",
+        "give q when models are chosen by one filter alone. Click a pathway to see its genes above.",
         table=named(view.tables["enrichment"], PATHWAY_COLUMNS),
         data=view.tables["enrichment"],
-        opens=Opens("cluster", column="Meta-cluster"),
+        opens=Opens("cluster", column="Pathway"),
         badge=IN_SAMPLE,
         wide=True,
     )
@@ -160,11 +168,12 @@ def _others(count: int) -> str:
     return f", and {count} more" if count else ""
 
 
-def _q_colours(strength: np.ndarray, significant: int, max_q: float) -> Colours:
+def _q_colours(strength: np.ndarray, remark: str) -> Colours:
     """`strength` is −log₁₀ q."""
     low, high = float(strength.min()), max(float(strength.max()), float(strength.min()) + 0.3)
-    ticks = {place: f"{10**-place:.1g}" if place > 1 else f"{10**-place:.2g}" for place in np.linspace(low, high, 4)}
-    if 10**-high <= SMALLEST_Q:
-        ticks[high] = f"≤{ticks[high]}"
-    remark = f"none below {max_q:g}" if not significant else f"bold: below {max_q:g}"
-    return Colours("Enrichment q" + f" ({remark})" * (significant < len(strength)), Q_SCALE, low, high, ticks)
+    if high - low < 2:
+        ticks = {place: f"{10**-place:.2g}" for place in np.linspace(low, high, 3)}
+    else:
+        powers = range(math.floor(high), math.ceil(low) - 1, -math.ceil((high - low) / 4))
+        ticks = {power: f"{'≤' * (power == MOST_STRENGTH)}10<sup>−{power}</sup>" if power else "1" for power in powers}
+    return Colours(f"Enrichment q{remark}", Q_SCALE, low, high, ticks)

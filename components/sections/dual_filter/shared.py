@@ -13,8 +13,10 @@ from components import theme
 from components.cards import Card, Opens, View
 from components.figures import scatter
 from components.figures.clustermap import Colours
+from components.sections.validation import time_title
 
 IN_SAMPLE = "In sample"
+CORRELATION = "Pearson r of predicted sensitivity with time"
 OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
 Z_SCORES = Colours("Expression (z-score)", theme.EXPRESSION_SCALE, -2.5, 2.5)
 NO_MODEL = Card(
@@ -49,7 +51,7 @@ def lacking(view: View, *, biomarkers: bool = False) -> Card | None:
 
 
 def time_axis(view: View) -> str:
-    return f"Time ({view.summary.facts['time_label'].replace('_', ' ')})"
+    return time_title(view.summary.facts["time_label"])
 
 
 def by_side(values: ArrayLike) -> list[str]:
