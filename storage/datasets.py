@@ -73,8 +73,12 @@ def load_dataset(store: Store, record: Source, name: str | None = None) -> Datas
     return read_dataset(folder, name or record.name, simulated=record.simulated, checksum=record.checksum)
 
 
+def read_notes(folder: Path) -> list[str]:
+    return json.loads((folder / "about.json").read_text())["notes"]
+
+
 def dataset_notes(store: Store, record: Source) -> list[str]:
-    return json.loads((source_folder(store, record.id) / "about.json").read_text())["notes"]
+    return read_notes(source_folder(store, record.id))
 
 
 def dataset_details(store: Store, record: Source) -> Tables:
