@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.method import Inputs, run_in_process
 from analysis.registry import find_method
+from analysis.selection import select_samples
 from benchmarks.timing import print_table
 from tests.examples import small_inputs
 
@@ -58,6 +59,15 @@ def _shuffle_columns(
     return replace(inputs, datasets={**inputs.datasets, name: replace(dataset, samples=samples)})
 
 
+def search_once(inputs: Inputs) -> Inputs:
+    """Keep 25 patients, as in BATTLE's erlotinib arm, and store the dual filter's search, which never sees them."""
+    cohort = inputs.spec.cohorts[0]
+    beyond = select_samples(inputs.datasets[cohort.dataset], cohort)[25:].tolist()
+    spec = inputs.spec.model_copy(update={"cohorts": [cohort.model_copy(update={"exclude": beyond})]})
+    inputs = replace(inputs, spec=spec)
+    return replace(inputs, earlier=[(spec, run_in_process(find_method(spec.method), inputs))])
+
+
 @dataclass(frozen=True)
 class Null:
     """How to run a method where there is nothing to find."""
@@ -65,11 +75,18 @@ class Null:
     shuffle: Callable[[Inputs, np.random.Generator], Inputs]
     options: Mapping[str, Any]
     chance: float = 0.0
+    once: Callable[[Inputs], Inputs] | None = None  # work that all shuffles share; they then keep its seed
 
 
 NULLS = {
     "plsr": Null(shuffle_both, {"balanced_splits": 10, "random_splits": 50, "permutations": 200, "gene_sets": ["PID"]}),
     "pathway-net": Null(shuffle_classes, {"gene_sets": ["Hallmark"], "first_points": 3}, chance=0.5),
+    "dual-filter": Null(
+        shuffle_patients,
+        {"models": 4000, "genes_per_model": 60, "min_range": 0.5, "survivors": 500, "permutations": 199, "repeats": 3}
+        | {"trees": 10, "forest_seeds": 1, "gene_sets": ["Hallmark"]},
+        once=search_once,
+    ),
     "ridge": Null(shuffle_both, {}),
 }
 
@@ -78,10 +95,11 @@ def shuffled_runs(method: str, shuffles: int, seed: int = 1) -> pd.DataFrame:
     """One row per shuffle: the held-out value and verdict, the leading verdict, and the as-published value."""
     null = NULLS[method]
     inputs, rows = small_inputs(method, **null.options), []
+    inputs = null.once(inputs) if null.once else inputs
     for number in range(shuffles):
         rng = np.random.default_rng([seed, number])
         reseeded = replace(inputs, spec=inputs.spec.model_copy(update={"seed": int(rng.integers(2**32))}))
-        summary = run_in_process(find_method(method), null.shuffle(reseeded, rng)).summary
+        summary = run_in_process(find_method(method), null.shuffle(inputs if null.once else reseeded, rng)).summary
         published = summary.as_published.value if summary.as_published else None
         rows.append((summary.held_out.value, summary.held_out.verdict, summary.verdict, published))
     runs = pd.DataFrame(rows, columns=["value", "verdict", "leading", "published"])

@@ -45,22 +45,28 @@ class CohortView:
 
     @property
     def time_axis(self) -> str:
-        """ "pfs_months" becomes "PFS (months)"."""
-        words = self.record["time_label"].replace("_", " ").replace(".", " ").split()
-        units = [word.lower() for word in words if word.lower() in TIME_UNITS]
-        rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
-        name = " ".join(rest) or "Time"
-        return name[0].upper() + name[1:] + (f" ({units[0]})" if units else "")
+        return time_title(self.record["time_label"])
 
     def known(self, *columns: str) -> pd.DataFrame:
         return judged_rows(self.rows).dropna(subset=list(columns))
 
     def card(self, title: str, guide: str, **parts: Any) -> Card:
         badge = "Exploratory" if self.exploratory else "In sample" if self.record["in_sample"] else None
+        if badge and "figure" in parts:  # so that an exported figure says it too
+            parts["figure"].update_layout(legend_title_text=f"{badge}:")
         return Card(f"{title}: {self.name}", guide, badge=badge, **parts)
 
     def interval(self, value: str, low: str, high: str) -> str:
         return theme.interval(self.record.get(value), self.record.get(low), self.record.get(high))
+
+
+def time_title(column: str) -> str:
+    """The column pfs_months becomes PFS (months)."""
+    words = column.replace("_", " ").replace(".", " ").split()
+    units = [word.lower() for word in words if word.lower() in TIME_UNITS]
+    rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
+    name = " ".join(rest) or "Time"
+    return name[0].upper() + name[1:] + (f" ({units[0]})" if units else "")
 
 
 def cohort_views(view: View) -> list[CohortView]:
