@@ -102,8 +102,9 @@ def simulate_studies(*, genes: int = 2000, samples: int = 90, studies: int = 8, 
     resistant = np.concatenate([np.arange(size) >= round(size * rng.uniform(0.35, 0.65)) for size in sizes])
 
     activity = transcriptome.draw_activity(samples, rng)
-    effects = np.array([1.5, -1.5, 1.5])
-    activity[:, : len(effects)] = 0.85 * activity[:, : len(effects)] + np.outer(resistant - 0.5, effects)
+    # Small shifts, steady within a class: otherwise a set with a few genes of each beats the planted pathways.
+    effects = np.array([0.9, -0.9, 0.9])
+    activity[:, : len(effects)] = 0.2 * activity[:, : len(effects)] + np.outer(resistant - 0.5, effects)
     expression = transcriptome.express(activity, rng)
     for block in np.split(expression, sizes.cumsum()[:-1]):
         shift_platform(block, rng)

@@ -19,6 +19,8 @@ from analysis.spec import Strict, Train
 from analysis.validation.cohorts import validate
 from analysis.validation.outcomes import check_cohorts
 
+FEW_GROUPS = 10
+
 
 class ApplyOptions(Strict):
     group_by: str | None = Field(
@@ -56,7 +58,10 @@ def check(inputs: Inputs, options: ApplyOptions) -> list[Stage]:
     if options.group_by:
         datasets = [inputs.datasets[cohort.dataset] for cohort in inputs.spec.cohorts]
         holder = next((each for each in datasets if options.group_by in each.samples), datasets[0])
-        sample_column(holder, options.group_by, "options.group_by")
+        groups = as_text(sample_column(holder, options.group_by, "options.group_by")).dropna()
+        if groups.nunique() > max(len(groups) / 2, FEW_GROUPS) or groups.isin(groups.index).any():
+            message = f"'{options.group_by}' tells single samples apart. Compare by a column that groups them."
+            raise UserError(message, field="options.group_by")
         if options.group_by == model.reference.batch_column:
             raise UserError(
                 f"This model harmonises each value of '{options.group_by}' on its own, which erases the differences "

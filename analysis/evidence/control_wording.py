@@ -67,6 +67,8 @@ def controls_methods(tables: Tables, random_signature: str, top_share: float) ->
             f"All were scored on the same harmonised samples and compared by {' or '.join(ranks['statistic'].unique())}"
             f", in the predicted direction. A control was passed if at most {top_share * 100:g}% did as well."
         )
+        if ranks["statistic"].str.startswith("Cox").any():
+            sentences.append("The Cox z-score is the signed square root of the likelihood-ratio statistic.")
     if "tissue_control" in tables:
         sentences.append(
             "Each held-out cell line was also predicted by its tissue's mean in the other folds. The difference in "

@@ -15,7 +15,7 @@ from analysis.signature import gene_columns
 from analysis.validation.outcomes import read_outcomes
 
 POOL_FACTOR = 4  # a shard draws this many times the survivors once, and each control takes its own from them
-SECONDS_PER_SCORE = 1e-8
+SECONDS_PER_SCORE = 2e-9
 BUDGET_SECONDS = 40
 FEWEST_CONTROLS = 100
 

@@ -10,12 +10,10 @@ from pydantic import Field
 from analysis.enrichment import benjamini_hochberg, hypergeometric_tail
 from analysis.errors import UserError
 from analysis.evidence.associations import AssociationOptions, Events, associate, count_extremes, load_events
-from analysis.evidence.parent import parents
+from analysis.evidence.parent import Parent, parents
 from analysis.method import Inputs, Method, Outputs, Shard, Stage
-from analysis.model import Model
 from analysis.result import Result, Summary, Tables
 from analysis.selection import listed, suggest
-from analysis.signature import signature_table
 
 FEWEST_TOUCHED = 2
 MOST_MUTATED = 15
@@ -50,20 +48,20 @@ class NetworkOptions(AssociationOptions):
 class Plan:
     inputs: Inputs
     options: NetworkOptions
-    model: Model
+    parent: Parent
     events: Events | None
     notes: list[str]
 
 
 def prepare(inputs: Inputs, options: NetworkOptions) -> Plan:
-    model = parents(inputs)[0].model
+    parent = parents(inputs)[0]
     if options.network not in inputs.networks:
         hint = suggest(options.network, inputs.networks)
         raise UserError(f"There is no network called '{options.network}'. {hint}", field="options.network")
     try:
-        return Plan(inputs, options, model, load_events(inputs, options), [])
+        return Plan(inputs, options, parent, load_events(inputs, options), [])
     except UserError as reason:
-        return Plan(inputs, options, model, None, [f"No mutations are marked. {reason}"])
+        return Plan(inputs, options, parent, None, [f"No mutations are marked. {reason}"])
 
 
 def check(inputs: Inputs, options: NetworkOptions) -> list[Stage]:
@@ -78,11 +76,12 @@ def shard(plan: Plan, part: Shard) -> Tables:
 def finish(plan: Plan, outputs: Outputs) -> Result:
     options, edges = plan.options, plan.inputs.networks[plan.options.network]
     edges = edges.loc[edges["source"] != edges["target"], ["source", "target", "sign", "directed"]]
-    whole = signature_table(plan.model).query("weight != 0")
+    whole = plan.parent.signature().query("weight != 0")
     signature = whole.head(options.genes).rename(columns={"direction": "role"})
-    linkers = find_linkers(edges, pd.Index(signature["gene"]), plan.model.reference.genes.index)
+    linkers = find_linkers(edges, pd.Index(signature["gene"]), plan.parent.model.reference.genes.index)
     significant = linkers[linkers["q"] < options.max_q]
-    nodes = pd.DataFrame({"gene": [*signature["gene"], *significant["gene"][: options.linkers]]})
+    varied = significant.drop_duplicates("touched")  # a gene family would fill the figure with one link
+    nodes = pd.DataFrame({"gene": [*signature["gene"], *varied["gene"][: options.linkers]]})
     nodes = nodes.merge(signature, how="left").fillna({"role": "linker"})
     mutations = _mutated_genes(associate(plan.events, outputs)) if plan.events else pd.Series(dtype=object)
     nodes = _add_mutated(nodes, edges, mutations)
@@ -125,7 +124,9 @@ def find_linkers(edges: pd.DataFrame, signature: pd.Index, candidates: pd.Index)
     table["expected"] = table["partners"] * chosen.sum() / max(possible.sum(), 1)
     table["p"] = hypergeometric_tail(touches[tested], int(possible.sum()), partners[tested], int(chosen.sum()))
     table["q"] = benjamini_hochberg(table["p"].to_numpy())
-    return table[table["touches"] >= FEWEST_TOUCHED].sort_values(["p", "gene"], ignore_index=True)
+    touched = pd.Series(genes[partner[chosen[partner]]]).groupby(genes[gene[chosen[partner]]])
+    table = table[table["touches"] >= FEWEST_TOUCHED].sort_values(["p", "gene"], ignore_index=True)
+    return table.assign(touched=[", ".join(sorted(touched.get_group(name))) for name in table["gene"]])
 
 
 def _mutated_genes(associations: pd.DataFrame) -> pd.Series:

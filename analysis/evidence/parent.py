@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.model import Model
 from analysis.result import Summary, Tables
+from analysis.signature import signature_table
 from analysis.spec import Cohort, Spec
 
 
@@ -19,6 +22,11 @@ class Parent:
     @property
     def title(self) -> str:
         return self.model.scale.target or self.spec.name or self.spec.method
+
+    def signature(self) -> pd.DataFrame:
+        """gene, weight and direction, heaviest first: as the run's page gives them, or else from the model."""
+        table = self.tables["signature"] if "signature" in self.tables else signature_table(self.model)
+        return table[["gene", "weight", "direction"]].sort_values("weight", key=abs, ascending=False, kind="stable")
 
 
 def parents(inputs: Inputs) -> list[Parent]:

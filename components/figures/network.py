@@ -62,7 +62,7 @@ def _edge_traces(edges: pd.DataFrame, ends: np.ndarray, colours: Mapping[str, st
     for (group, sign, directed, width), rows in looks.groupby(list(looks.columns)).indices.items():
         words, dash, head = SIGNS[sign]
         words = group or ("acts on" if directed and not sign else words)
-        colour = colours.get(group, theme.INK if sign else theme.NEUTRAL)
+        colour = colours.get(group, theme.INK if sign < 0 else theme.NEUTRAL)
         path = np.concatenate([ends[rows], np.full((len(rows), 1, 2), np.nan)], axis=1).reshape(-1, 2)
         look = {"hoverinfo": "skip", "legendgroup": words, "legendrank": 2000, "x": path[:, 0], "y": path[:, 1]}
         line = {"color": theme.translucent(colour, opacity), "width": width, "dash": dash}
@@ -70,7 +70,7 @@ def _edge_traces(edges: pd.DataFrame, ends: np.ndarray, colours: Mapping[str, st
         named.add(words)
         yield go.Scatter(**look, mode="lines", line=line, name=theme.plain(words), showlegend=in_legend)
         if directed:
-            marker = {"symbol": head, "size": np.tile([0, 9, 0], len(rows)), "color": colour, "opacity": 0.9}
+            marker = {"symbol": head, "size": np.tile([0, 8, 0], len(rows)), "color": colour, "opacity": 0.9}
             pointing = {"angleref": "previous", "standoff": NODE_SIZE / 2 + 2, "line": {"color": colour, "width": 1.5}}
             yield go.Scatter(**look, mode="markers", marker=marker | pointing, showlegend=False)
 

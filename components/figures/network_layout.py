@@ -26,6 +26,7 @@ def place_nodes(labels: list[str], pairs: np.ndarray) -> tuple[np.ndarray, int]:
     height = floor
     if connected.any():
         room = max(260, 3.2 * NODE_HEIGHT * widths[connected].sum() / WIDTH, 64 * np.sqrt(connected.sum()))
+        room += min(linked.sum() / 2, 150)  # many edges need room between the labels
         across = min(WIDTH, 2.5 * room)
         shape = _spread(_keep_distances(linked[np.ix_(connected, connected)]))
         wanted[connected] = shape * [across, room] + [(WIDTH - across) / 2, floor]

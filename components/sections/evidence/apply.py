@@ -6,6 +6,7 @@ from components import theme
 from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.sections.evidence.heading import heading
+from components.sections.ridge import drug_predictions
 from components.sections.validation import cohort_detail
 
 MOST_INDICATIONS = 40
@@ -55,4 +56,4 @@ def coverage(view: View) -> Iterator[Card]:
         )
 
 
-TABS = {"Applied": (heading("Applied to new samples"), indications, cohort_detail, coverage)}
+TABS = {"Applied": (heading, drug_predictions, indications, cohort_detail, coverage)}

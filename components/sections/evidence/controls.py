@@ -31,7 +31,7 @@ def ranks(view: View) -> Iterator[Card]:
             )
             figure, data = _histogram(rows["value"], rank, axis), rows[["value"]]
         else:
-            guide = "Each is a ridge model of another drug. If many do as well, the model reads general sensitivity."
+            guide = "Each is a ridge model of another drug. If many do as well, the model is not specific to its drug."
             guide += f" The best {MOST_DRUGS} are drawn." if len(rows) > MOST_DRUGS else ""
             figure, data = _leaders(rows, rank, axis), rows[["drug", "value"]].sort_values("value", ascending=False)
         yield Card(
@@ -66,7 +66,11 @@ def _leaders(rows: pd.DataFrame, rank: pd.Series, axis: str) -> go.Figure:
     drawn = everyone[(everyone.index < MOST_DRUGS) | (everyone["colour"] == theme.ACCENT)]
     names = [f"{place + 1}. {drug}" for place, drug in drawn["drug"].items()]
     figure = interval_figure(drawn.assign(name=names, low=np.nan, high=np.nan), x=axis, chance=rank["chance"])
-    return figure.update_layout(height=HEIGHT, yaxis={"showgrid": True, "gridcolor": "#EEF1F4"})
+    ends = np.append(drawn["value"], rank["chance"])
+    figure.update_xaxes(range=[ends.min() - 0.06 * np.ptp(ends), ends.max() + 0.06 * np.ptp(ends)])
+    return figure.update_layout(
+        height=HEIGHT, yaxis={"showgrid": True, "gridcolor": theme.translucent(theme.FAINT, 0.4)}
+    )
 
 
 def tissue(view: View) -> Iterator[Card]:
@@ -85,4 +89,4 @@ def tissue(view: View) -> Iterator[Card]:
     )
 
 
-TABS = {"Controls": (heading("Controls"), ranks, tissue)}
+TABS = {"Controls": (heading, ranks, tissue)}

@@ -82,4 +82,4 @@ def all_events(view: View) -> Iterator[Card]:
     )
 
 
-TABS = {"Genetic events": (heading("Genetic events"), strongest, one_event, all_events)}
+TABS = {"Genetic events": (heading, strongest, one_event, all_events)}

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from components.cards import Card, Section, View
+from analysis.registry import find_method
+from components.cards import Card, View
 
 
-def heading(title: str) -> Section:
-    def section(view: View) -> Iterator[Card]:
-        yield Card(title, view.summary.sentence, text=view.summary.notes, wide=True)
-
-    return section
+def heading(view: View) -> Iterator[Card]:
+    method = find_method(view.spec.method)
+    yield Card(method.title, method.description, text=[view.summary.sentence, *view.summary.notes], wide=True)

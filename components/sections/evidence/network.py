@@ -22,7 +22,7 @@ def network(view: View) -> Iterator[Card]:
     nodes = genes.assign(group=groups, marked=marked, note=notes)
     yield Card(
         f"Interactions in {view.summary.facts['network']}",
-        "Sensitivity genes are higher in sensitive samples, and resistance genes in resistant ones. Linkers are "
+        "High expression of a sensitivity gene points to response, and of a resistance gene against it. Linkers are "
         "outside the signature. Genes with no interaction here stand along the bottom.",
         figure=network_figure(nodes, edges, dict(ROLES.values()), marked="Mutation goes with the response"),
         data=edges,
@@ -33,14 +33,20 @@ def network(view: View) -> Iterator[Card]:
 
 def linkers(view: View) -> Iterator[Card]:
     table = view.tables["linkers"]
-    names = {"gene": "Gene", "touches": "Signature genes touched", "expected": "Expected", "partners": "All partners"}
+    names = {
+        "gene": "Gene",
+        "touches": "Signature genes touched",
+        "expected": "Expected",
+        "partners": "Measured partners",
+    }
     if len(table := table[table["q"] < view.summary.facts["max_q"]]):
         yield Card(
             "Linker genes",
-            "Genes outside the signature that touch more of its genes than their number of partners predicts.",
-            table=table[[*names, "p", "q"]].rename(columns=names),
+            "Genes outside the signature that touch more of its genes than their number of partners predicts. "
+            "Of those that touch the same genes, only the first is drawn.",
+            table=table[[*names, "p", "q", "touched"]].rename(columns=names | {"touched": "Which genes"}),
             wide=True,
         )
 
 
-TABS = {"Network": (heading("Signature network"), network, linkers)}
+TABS = {"Network": (heading, network, linkers)}

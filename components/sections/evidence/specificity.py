@@ -12,6 +12,7 @@ from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.figures.survival import curve_traces
 from components.sections.evidence.heading import heading
+from components.sections.validation import time_title
 
 # In pixels: one plot, the titles above it, and the axis below the last.
 PLOT, TITLES, AXIS = 210, 85, 55
@@ -23,7 +24,7 @@ def grid(view: View) -> Iterator[Card]:
     models, arms = cells["model"].nunique(), cells["arm"].nunique()
     inner, width = models * (PLOT + TITLES), (1 - GAP * (arms - 1)) / arms
     traces, titles = [], []
-    layout: dict[str, Any] = {"template": {}, "height": inner + AXIS + 30, "margin": {"t": 30, "b": AXIS}}
+    layout: dict[str, Any] = {"template": {}, "height": inner + AXIS + 5, "margin": {"t": 5, "b": AXIS}}
     for number, cell in enumerate(cells.itertuples()):
         row, column = divmod(number, arms)
         x, y = (f"{axis}{number + 1 if number else ''}" for axis in "xy")
@@ -42,7 +43,9 @@ def grid(view: View) -> Iterator[Card]:
         place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
         titles.append(place | {"text": _title(cell, arms, bool(time_label)), "showarrow": False, "align": "left"})
     font = {"font": {"size": 13 if arms < 4 else 11}}
-    figure = go.Figure(traces, layout | {"annotations": [title | font for title in titles], "legend": {"y": 1}})
+    figure = go.Figure(
+        traces, layout | {"annotations": [title | font for title in titles], "legend": {"y": 1 - 25 / inner}}
+    )
     yield Card(
         "Every model on every arm",
         "A drug-specific marker parts the groups in its own arm (bold title) and not in the others."
@@ -55,7 +58,7 @@ def grid(view: View) -> Iterator[Card]:
 
 
 def _time_axis(label: str, scores: pd.DataFrame) -> dict[str, Any]:
-    return {"title": theme.plain(f"Time ({label.replace('_', ' ')})"), "range": [0, 1.03 * scores["time"].max()]}
+    return {"title": theme.plain(time_title(label)), "range": [0, 1.03 * scores["time"].max()]}
 
 
 def _curves(rows: pd.DataFrame) -> Iterator[go.Scatter]:
@@ -81,7 +84,8 @@ def _title(cell: Any, arms: int, survival: bool) -> str:
         figures += f", log-rank p = {theme.p_value(cell.logrank_p)}" if arms < 4 else ""
     else:
         figures = f"AUC {theme.interval(cell.auc, cell.auc_low, cell.auc_high)}"
-    figures += f", n = {cell.n:,}" if arms < 3 else ""
+    if arms < 3 and pd.notna(cell.n_sensitive):
+        figures += f"; {cell.n_sensitive:,.0f} of {cell.n:,} called sensitive"
     return f"{f'<b>{name}</b>' if cell.own_arm else name}<br>{'In sample: ' * cell.in_sample}{figures}"
 
 
@@ -89,7 +93,7 @@ def accuracies(view: View) -> Iterator[Card]:
     cells = view.tables["specificity"]
     names = {"model": "Model", "arm": "Arm", "n": "Patients", "n_sensitive": "Called sensitive"}
     names |= {"responder_label": "Responders have", "auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity"}
-    names |= {"specificity": "Specificity", "ppv": "PPV", "npv": "NPV", "verdict": "Verdict"}
+    names |= {"specificity": "Specificity", "ppv": "PPV", "npv": "NPV", "verdict": "Verdict on the score"}
     yield Card(
         "Accuracy on every arm",
         "How well the marker groups match response. PPV is the share of responders among those called sensitive, and "
@@ -112,6 +116,7 @@ def interaction(view: View) -> Iterator[Card]:
     figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, this arm over the others (log scale)", chance=1)
     ticks = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30, 100]
     figure.update_xaxes(type="log", tickvals=ticks).update_layout(height=130 + 30 * len(rows))
+    figure.update_yaxes(ticktext=[theme.plain(name, 70) for name in rows["name"]])
     yield Card(
         "Marker × treatment test",
         "Right of 1, the score matters more in this arm than in the others: a predictive marker. A prognostic marker "
@@ -126,4 +131,4 @@ def interaction(view: View) -> Iterator[Card]:
     )
 
 
-TABS = {"Drug specificity": (heading("Drug specificity"), grid, interaction, accuracies)}
+TABS = {"Drug specificity": (heading, grid, interaction, accuracies)}
