@@ -20,26 +20,39 @@ class Selection(Strict):
     """Some samples of a dataset."""
 
     dataset: str = Field(title="Dataset")
-    where: dict[str, str | list[str]] = Field({}, title="Only samples with")
+    where: dict[str, str | list[str]] = Field({}, title="Only samples with", description="Empty means all samples.")
     exclude: list[str] = Field([], title="Samples to leave out")
 
 
 class Study(Selection):
     """Samples in two classes."""
 
-    label: str | None = Field(None, title="Class column")
-    reference: str | None = Field(None, title="Reference class")
-    study: str | None = Field(None, title="Study column")
-    replicates: str | None = Field(None, title="Replicate column")
+    label: str | None = Field(None, title="Class column", description="A column with the two classes.")
+    reference: str | None = Field(None, title="Reference class", description="The sensitive or normal class.")
+    study: str | None = Field(None, title="Study column", description="Empty if all samples are from one study.")
+    replicates: str | None = Field(
+        None, title="Replicate column", description="Samples with the same value here stay in one fold."
+    )
 
 
 class Train(Study):
     """What the model learns from: a drug response, or two classes in one or more datasets."""
 
     response: str | None = Field(None, title="Drug response")
-    sensitive: Literal["low", "high"] | None = Field(None, title="Sensitive end")
-    tissue: str | None = Field(None, title="Tissue column")
-    favourable: Literal["reference", "other"] = Field("reference", title="Favourable class")
+    sensitive: Literal["low", "high"] | None = Field(
+        None,
+        title="Sensitive end",
+        json_schema_extra={
+            "labels": {"low": "Low values, as for IC50 and AUC", "high": "High values, as for activity area"}
+        },
+    )
+    tissue: str | None = Field(None, title="Tissue column", description="Adds the accuracy within tissues.")
+    favourable: Literal["reference", "other"] = Field(
+        "reference",
+        title="Favourable class",
+        description="The class that should fare better in a cohort.",
+        json_schema_extra={"labels": {"reference": "The reference class", "other": "The other class"}},
+    )
     more: list[Study] = Field([], title="Further datasets")
 
 
@@ -47,20 +60,27 @@ class Cohort(Selection):
     """Samples to score, with whatever outcomes they have."""
 
     time: str | None = Field(None, title="Survival time")
-    event: str | None = Field(None, title="Event column")
+    event: str | None = Field(None, title="Event column", description="Empty if no time is censored.")
     event_value: str | None = Field(None, title="Value that means the event happened")
-    label: str | None = Field(None, title="Response column")
-    responder: str | None = Field(None, title="Value that means responder")
-    responder_after: float | None = Field(None, gt=0, title="Responder if event-free beyond")
-    response: str | None = Field(None, title="Measured drug response")
+    label: str | None = Field(
+        None, title="Response column", description="Optional: who responded. Otherwise survival decides."
+    )
+    responder: str | None = Field(None, title="Values that mean responder")
+    responder_after: float | None = Field(
+        None,
+        gt=0,
+        title="Responder if event-free beyond",
+        description="In the unit of the survival time. Empty means the median.",
+    )
+    response: str | None = Field(None, title="Measured drug response", description="For a cohort of cell lines.")
 
 
 class Spec(Strict):
     """One run. `options` is validated by the method's own model."""
 
     method: str
-    name: str = Field("", max_length=200, title="Name")
-    seed: int = Field(1, ge=0, lt=2**32, title="Random seed")
+    name: str = Field("", max_length=200, title="Name", description="Empty means the drug and the method.")
+    seed: int = Field(1, ge=0, lt=2**32, title="Random seed", description="The same seed gives the same result.")
     train: Train | None = None
     cohorts: list[Cohort] = Field([], max_length=20)
     options: dict[str, Any] = {}

@@ -29,7 +29,7 @@ _AXIS = {
     "linecolor": INK,
     "ticks": "outside",
     "ticklen": 4,
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 14}},
 }
 # Applied when a card is drawn: handing a template to go.Figure costs more than most figures do.
 TEMPLATE = {

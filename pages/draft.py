@@ -47,6 +47,8 @@ def draft_of(spec: Spec) -> Draft:
         values = part.model_dump(exclude={"more"})
         wanted = {column: [value] if isinstance(value, str) else value for column, value in values["where"].items()}
         values["where"] = [where_value(column, value) for column, listed in wanted.items() for value in listed]
+        if responder := values.get("responder"):
+            values["responder"] = [word.strip() for word in responder.split(",")]
         draft |= {f"{block}.{key}": value for key, value in values.items()}
     return draft | {f"options.{key}": value for key, value in spec.options.items()}
 
@@ -86,4 +88,5 @@ def _read_block(draft: Draft, block: str, model: type[BaseModel]) -> dict[str, A
     where: dict[str, list[str]] = {}
     for column, value in map(json.loads, draft.get(f"{block}.where") or ()):
         where.setdefault(column, []).append(value)
-    return _read(draft, f"{block}.", model) | {"where": where}
+    responder = {f"{block}.responder": ", ".join(draft.get(f"{block}.responder") or ())}
+    return _read(draft | responder, f"{block}.", model) | {"where": where}

@@ -1,5 +1,6 @@
 """Which fields the run form shows for a draft, and what each one offers."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,7 +35,11 @@ _COHORT = (
     ["responder_after", "response", "exclude", "outliers"],
 )
 _VALUES_OF = {"reference": "label", "responder": "label", "event_value": "event"}
-_LISTS = {"where": {"type": "array"}, "outliers": {"type": "boolean", "title": "Leave out the outlying samples"}}
+_LISTS = {
+    "where": {"type": "array"},
+    "responder": {"type": "array"},
+    "outliers": {"type": "boolean", "title": "Leave out the outlying samples"},
+}
 _MODELS = {"type": "array", "title": "Other models", "description": "Finished runs to test beside this one."}
 
 
@@ -110,11 +115,16 @@ def _selection_fields(
         elif key in _VALUES_OF:
             column = draft.get(f"{block}.{_VALUES_OF[key]}")
             choices = levels(dataset.samples[column]) if dataset and column in dataset.samples else []
-            visible = bool(choices)
+            visible = bool(choices) and (key != "event_value" or _is_unclear(str(column), choices))
         elif key not in ("sensitive", "favourable", "responder_after", "outliers"):
             choices = _dataset_choices(key, dataset) if dataset else []
             visible = bool(choices) or (visible and block == "train" and key in ("response", "label"))
         yield Field(f"{block}.{key}", schemas[key] | _LISTS.get(key, {}), choices, visible, advanced=key in keys[1])
+
+
+def _is_unclear(event: str, values: list[str]) -> bool:
+    """Imports store clear event columns as 0 and 1, and leave the others as they were."""
+    return not set(values) <= {"0", "1"} or bool(re.search("cens|cnsr|alive|living", event, re.IGNORECASE))
 
 
 def _dataset_choices(key: str, dataset: Dataset) -> Choices:

@@ -62,7 +62,7 @@ def _page(title: str, about: str, draft: Draft, catalogue: Catalogue, parent: st
     return [page_title(title, about), html.Div([form, html.Aside(summary)], className="form-page")]
 
 
-def _form(draft: Draft, catalogue: Catalogue, parent: str | None) -> list[Any]:
+def _form(draft: Draft, catalogue: Catalogue, parent: str | None, *, show_options: bool = False) -> list[Any]:
     method, found = find_method(draft["method"]), form_blocks(draft, catalogue, parent)
     fields = [field for block in found.values() for field in block]
     drawn = {field.path: _draw(field, draft.get(field.path, field.schema.get("default"))) for field in fields}
@@ -72,7 +72,9 @@ def _form(draft: Draft, catalogue: Catalogue, parent: str | None) -> list[Any]:
             [drawn[field.path] for field in found[block] if field.advanced == kind] for kind in (False, True)
         )
         remove = [_change_button("Remove", "remove", block)] if block not in ("train", "options") else []
-        more = html.Details([html.Summary("Advanced"), html.Div(advanced, className="fields")])
+        more = html.Details(
+            [html.Summary("Advanced"), html.Div(advanced, className="fields")], open=show_options and block == "options"
+        )
         head = html.Div([html.H2(title), *remove], className="card-head")
         return html.Section([head, *extras, html.Div(basic, className="fields"), more], className="card")
 
@@ -161,7 +163,7 @@ def reshape(visit: Visit, _method: list[str], _clicks: list[int], *state: Any) -
         draft = data | {f"options.{key}": value for key, value in preset.items()}
     else:
         draft = with_block(draft, what) if change == "add" else without_block(draft, what)
-    return _form(draft, catalogue, parent)
+    return _form(draft, catalogue, parent, show_options=change == "preset")
 
 
 @callback(

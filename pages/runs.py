@@ -66,7 +66,7 @@ def layout(visit: Visit, _: Address) -> list[Any]:
         _rows(runs, None),
         max_rows=16,
         rowSelection={"mode": "multiRow", "headerCheckbox": False},
-        overlayNoRowsTemplate="No run matches the search.",
+        localeText={"noRowsToShow": "No run matches the search."},
     )
     grid.id, grid.getRowId = "runs", "params.data.id"
     search = dmc.TextInput(

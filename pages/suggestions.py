@@ -12,7 +12,7 @@ from pages.draft import COHORTS, Draft, blocks, where_value
 from pages.form_fields import Catalogue, levels
 
 _LABEL = [r"^(label|class|response|responder|phenotype)$", r"disease.control|respon"]
-_RESPONDER = r"^(1|yes|true|responders?|response|sensitive|r)$"
+_RESPONDER = r"^(1|yes|true|responders?|response|sensitive|r|cr|pr)$"
 _REFERENCE = r"^(sensitive|parental|normal|control|responders?)$"
 
 
@@ -37,7 +37,7 @@ def suggest(draft: Draft, changed: Collection[str], catalogue: Catalogue) -> Dra
         if f"{block}.label" in changed:
             label = draft[f"{block}.label"]
             classes = levels(dataset.samples[label]) if label in dataset.samples else []
-            offer(f"{block}.responder", _first(classes, _RESPONDER))
+            offer(f"{block}.responder", [name for name in classes if _first([name], _RESPONDER)])
             offer(f"{block}.reference", _first(classes, _REFERENCE))
         if f"{block}.event" in changed:
             offer(f"{block}.event_value", None)
