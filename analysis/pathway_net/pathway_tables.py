@@ -30,6 +30,7 @@ def pathway_table(plan: Plan, curves: pd.DataFrame, fits: Sequence[Tables], trai
         {
             "coefficient": final[CHOSEN],
             "coefficient_per_sd": final[CHOSEN] * training.std(axis=0),
+            "score_sd": training.std(axis=0),
             "retuned_coefficient": final.get(RETUNED, np.nan),
             "share_of_folds": np.mean([fit["coefficients"][CHOSEN] != 0 for fit in fits[:-1]], axis=0),
         }

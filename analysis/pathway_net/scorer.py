@@ -111,7 +111,7 @@ def freeze_pathways(
         log_odds += coefficient * scores
         rows = np.searchsorted(used, fitted.genes)
         pathways.append(FrozenPathway(name, coefficient, scores.mean(), rows, fitted.rotation, fitted.curve))
-    steepness = np.mean(expit(log_odds) * expit(-log_odds))
+    steepness = np.cov(log_odds, expit(log_odds))[0, 1] / log_odds.var(ddof=1)
     weights = pd.Series((steepness * slopes / scaling.spread)[used], genes[used])
     kept = Scaling(scaling.floor, scaling.least_spread, scaling.centre[used], scaling.spread[used])
     return PathwayScorer(weights, kept, pathways, intercept)

@@ -102,7 +102,7 @@ def test_gene_weights_are_the_slope_of_the_probability(small_result):
     expression = small_result.model.score(cohort, Selection(dataset="new")).harmonised.expression
     straight, scores = expression @ scorer.weights, scorer.score(expression)
     assert np.corrcoef(straight, scores)[0, 1] > 0.8
-    assert 0.5 < np.polyfit(straight, scores, 1)[0] < 2
+    assert 0.7 < np.polyfit(straight, scores, 1)[0] < 1.5
 
 
 def test_samples_that_the_model_saw_get_their_held_out_scores(small_result):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.clustering import ward_tree
 from components import theme
-from components.cards import Card, Opens, View
+from components.cards import Card, Choice, Opens, View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap
 from components.sections.pathway_net.naming import (
     OPENS_PATHWAY,
@@ -32,25 +32,7 @@ def selected(view: View) -> Iterator[Card]:
     if kept.empty:
         yield Card("No pathway was selected", "The notes above say why, and what to try.", wide=True)
         return
-    top = kept.head(MOST_SELECTED_ROWS).sort_values("coefficient_per_sd", ascending=False)
-    samples = view.tables["_drawn_samples"]
-    samples = samples.sort_values("label", key=lambda labels: labels == other_class(view), kind="stable")
-    scores = _standard_scores(view).loc[top["pathway"]].iloc[:, samples.index]
-    yield Card(
-        "Heatmap of the selected pathways",
-        f"The {len(top)} heaviest of {len(kept):,}, by coefficient. {SAW_CLASSES}{drawn_note(view)}",
-        figure=clustermap(
-            scores,
-            SCORE_COLOURS,
-            above=_strips(view, samples)[:2],
-            right=[Bars("Log odds per SD", top["coefficient_per_sd"])],
-            x="Training samples, by class and study",
-            clicks=top["pathway"].tolist(),
-        ),
-        data=scores.reset_index(names="pathway"),
-        opens=OPENS_PATHWAY,
-        wide=True,
-    )
+    yield _selected_heatmap(view, pathways)
     listed = pathways[pathways[["coefficient", "retuned_coefficient"]].fillna(0).any(axis=1)]
     table = {
         "Pathway": listed["pathway"],
@@ -133,6 +115,37 @@ def all_scores(view: View) -> Iterator[Card]:
             x="Training samples, clustered",
         ),
         data=shown.reset_index(names="pathway"),
+        wide=True,
+    )
+
+
+def _selected_heatmap(view: View, pathways: pd.DataFrame) -> Card:
+    columns = {"chosen": "coefficient", "retuned": "retuned_coefficient"}
+    offered = {
+        variant: tuning_words(view, variant).capitalize() for variant in columns if pathways[columns[variant]].any()
+    }
+    variant = view.choice("tuning", list(offered))
+    per_sd = (pathways[columns[variant]] * pathways["score_sd"]).set_axis(pathways["pathway"]).dropna()
+    kept = per_sd[per_sd != 0]
+    top = kept.sort_values(key=abs, ascending=False).head(MOST_SELECTED_ROWS).sort_values(ascending=False)
+    samples = view.tables["_drawn_samples"]
+    samples = samples.sort_values("label", key=lambda labels: labels == other_class(view), kind="stable")
+    scores = _standard_scores(view).loc[top.index].iloc[:, samples.index]
+    shown = f"The {len(top)} heaviest of {len(kept):,}" if len(top) < len(kept) else "All selected pathways"
+    return Card(
+        "Heatmap of the selected pathways",
+        f"{shown}, by coefficient. {SAW_CLASSES}{drawn_note(view)}",
+        figure=clustermap(
+            scores,
+            SCORE_COLOURS,
+            above=_strips(view, samples),
+            right=[Bars("Log odds per SD", top)],
+            x="Training samples, by class",
+            clicks=top.index.tolist(),
+        ),
+        data=scores.reset_index(names="pathway"),
+        controls=[Choice("tuning", "Tuned by", offered, variant)] if len(offered) > 1 else [],
+        opens=OPENS_PATHWAY,
         wide=True,
     )
 
