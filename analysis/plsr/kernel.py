@@ -14,6 +14,7 @@ from numba import njit
 # Sums may be reordered, so that they run in vector lanes. NaN and infinity keep their meaning.
 _kernel = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 _ZERO = np.float32(0)
+_BLOCK = 32
 # A component is rounding error if centring and orthogonalising leave less than this share of its sum of squares.
 _NEGLIGIBLE = np.float32(1e-9)
 
@@ -91,7 +92,7 @@ def score_many(predictions: np.ndarray, response: np.ndarray, resistant: np.ndar
     models, size = len(predictions), tested.shape[1]
     performance = np.empty((2, models), np.float32)
     predicted, observed = np.empty(size, np.float32), np.empty(size, np.float32)
-    high, low = np.empty(size, np.float32), np.empty(size, np.float32)
+    high, low = np.empty(size, np.float32), np.empty(size + _BLOCK, np.float32)
     for model in range(models):
         lines = tested[min(model, len(tested) - 1)]
         highs = lows = np.uint64(0)
@@ -115,10 +116,14 @@ def score_many(predictions: np.ndarray, response: np.ndarray, resistant: np.ndar
         spread = (sum_xx - sum_x * sum_x / size) * (sum_yy - sum_y * sum_y / size)
         performance[0, model] = (sum_xy - sum_x * sum_y / size) / np.sqrt(spread) if spread > 0 else 0
 
-        lead = _ZERO  # pairs in the right order, less pairs in the wrong one
-        for i in range(highs):
-            for j in range(lows):
-                lead += np.float32(high[i] > low[j]) - np.float32(high[i] < low[j])
+        # Blocks of a fixed length, padded with NaN, compare in whole vectors.
+        low[lows:] = np.nan
+        lead = np.int32(0)  # pairs in the right order, less pairs in the wrong one
+        for start in range(0, np.int64(lows), _BLOCK):
+            block = low[start:]
+            for value in high[:highs]:
+                for j in range(_BLOCK):
+                    lead = np.int32(lead + np.int32(value > block[j]) - np.int32(value < block[j]))
         performance[1, model] = 0.5 + 0.5 * lead / max(highs * lows, 1)
     return performance
 

@@ -13,7 +13,7 @@ from analysis.result import Tables
 
 MEASURES = ["random_r", "random_auc", "balance_r", "balance_auc"]
 CRITERIA = ["random_performance", "agreement", "narrowing", "balance_gain", "balance_performance"]
-MOST_SPLITS_KEPT = 1000  # of each set, for its scatter plot
+MOST_SPLITS_KEPT = 1000  # of each set, for its scatter plot; the best is always among them
 
 
 @dataclass(frozen=True)
@@ -124,20 +124,24 @@ def search_sets(
     lines: Lines, rngs: Mapping[int, np.random.Generator], options: PlsrOptions, *, keep_splits: bool
 ) -> Tables:
     """Search and judge one set for each numbered generator."""
-    sets, best_lines, splits = [], [], []
+    sets, best_lines, kept, measures = [], [], [], []
     for number, rng in rngs.items():
         found = search_set(lines, options, rng)
         sets.append({"set": number, **judge_set(found.performance)})
         best_lines.append(found.best_lines)
         if keep_splits:
-            kept = np.union1d(np.arange(min(options.random_splits, MOST_SPLITS_KEPT)), [sets[-1]["best_split"] - 1])
-            measures = dict(zip(MEASURES, found.performance[:, kept], strict=True))
-            splits.append(pd.DataFrame({"set": np.int16(number), "split": kept.astype(np.int16) + 1, **measures}))
-    tables = {
-        "sets": pd.DataFrame(sets),
-        "best_lines": pd.DataFrame({"set": np.repeat(list(rngs), len(best_lines[0])), "line": np.hstack(best_lines)}),
-    }
-    return tables | ({"splits": pd.concat(splits, ignore_index=True)} if keep_splits else {})
+            splits = np.arange(min(options.random_splits, MOST_SPLITS_KEPT))
+            splits[-1] = max(splits[-1], sets[-1]["best_split"] - 1)
+            kept.append(splits + 1)
+            measures.append(found.performance[:, splits])
+
+    def by_set(name: str, values: list[np.ndarray]) -> pd.DataFrame:
+        return pd.DataFrame({"set": np.repeat(list(rngs), len(values[0])), name: np.hstack(values)}, dtype=np.int32)
+
+    tables = {"sets": pd.DataFrame(sets), "best_lines": by_set("line", best_lines)}
+    if keep_splits:
+        tables["splits"] = by_set("split", kept).assign(**dict(zip(MEASURES, np.hstack(measures), strict=True)))
+    return tables
 
 
 def rank_sets(sets: pd.DataFrame, best_lines: pd.DataFrame, top: int) -> tuple[pd.DataFrame, dict[int, np.ndarray]]:

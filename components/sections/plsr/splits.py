@@ -59,7 +59,7 @@ def split_performance(view: View) -> Iterator[Card]:
         "Split performance",
         "Each point is one model, trained on a random split. In a good set both clouds lie towards the upper right, "
         "and the right one is tighter. Genes were selected on all lines, so these figures are optimistic."
-        + f" {MOST_SPLITS_KEPT:,} of the {searched:,} models are drawn, and the best."
+        + f" {MOST_SPLITS_KEPT:,} of the {searched:,} models are drawn, with the best."
         * (searched > MOST_SPLITS_KEPT),
         figure=_split_figure(splits, chosen["best_split"], random, balance),
         data=splits,
