@@ -34,7 +34,7 @@ class Reference:
         values = training.to_numpy()
         spread = moments(values)
         total = sum(np.sort(fill_gaps(block, spread.mean), axis=1).sum(axis=0) for block in _row_blocks(values))
-        genes = pd.DataFrame(vars(spread), index=training.columns)
+        genes = pd.DataFrame(vars(spread), index=training.columns, dtype=float)
         return cls(method, genes, total / len(values), fingerprints([training], probe_genes(training)), batch_column)
 
     def moments(self, genes: pd.Index) -> Moments:

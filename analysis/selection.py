@@ -19,7 +19,8 @@ def listed(names: Iterable[object], limit: int = 6) -> str:
 def suggest(name: str, known: Iterable[object]) -> str:
     """A sentence that offers the nearest names, or else the first few."""
     by_key = {str(option).casefold(): option for option in known}
-    if close := get_close_matches(name.casefold(), by_key):
+    longer = [key for key in by_key if key.startswith(name.casefold())]
+    if close := longer[:6] or get_close_matches(name.casefold(), by_key):
         return f"Did you mean {' or '.join(str(by_key[key]) for key in close)}?"
     return f"It has: {listed(by_key.values())}." if by_key else "It has none."
 
@@ -48,11 +49,15 @@ def _as_word(value: object) -> str:
 
 
 def matches(values: pd.Series, wanted: str | Iterable[str]) -> pd.Series:
-    """Where the values equal any wanted one, as numbers or as text in any case."""
-    words = pd.Series([wanted] if isinstance(wanted, str) else list(wanted), dtype=str).str.strip()
-    text = as_text(values).astype("string")
-    same_number = pd.to_numeric(text, errors="coerce").isin(pd.to_numeric(words, errors="coerce").dropna())
-    return (text.str.casefold().isin(words.str.casefold()) | same_number).astype(bool)
+    """Where the values equal any wanted one, as text in any case, or failing that as a number."""
+    text = as_text(values)
+    distinct = pd.Series(text.dropna().unique(), dtype=object)
+    folded, numbers = distinct.map(str.casefold), pd.to_numeric(distinct, errors="coerce")
+    found: list[str] = []
+    for word in [wanted] if isinstance(wanted, str) else wanted:
+        same = folded == word.strip().casefold()
+        found += distinct[same if same.any() else numbers == pd.to_numeric(word, errors="coerce")].tolist()
+    return text.isin(found)
 
 
 def require_matches(values: pd.Series, wanted: str | list[str], field: str) -> pd.Series:

@@ -41,5 +41,7 @@ def panel_baselines(inputs: Inputs, genes: pd.Index) -> pd.DataFrame:
     """Default ridge coefficients (genes × drugs) for every drug of the training dataset. Low is sensitive."""
     responses = read_screen(inputs).responses
     x = take(training_of(inputs)[1].expression, responses.index, genes).to_numpy()
-    coefficients, _ = borrowing_ridge(fill_gaps(x, moments(x).mean), responses.to_numpy())
+    coefficients, _ = borrowing_ridge(
+        fill_gaps(x, moments(x).mean), responses.to_numpy(), np.arange(responses.shape[1])
+    )
     return pd.DataFrame(coefficients, index=genes, columns=responses.columns)

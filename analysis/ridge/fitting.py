@@ -13,10 +13,8 @@ from analysis.ridge.scorers import DrugModels
 def fit_drugs(x: np.ndarray, genes: pd.Index, responses: pd.DataFrame, drugs: pd.Index, fit: str) -> DrugModels:
     """Models of `drugs`. Borrowing also reads the other columns of `responses`."""
     if fit == "borrowing":
-        wanted = responses.columns.get_indexer(drugs)
-        coefficients, intercepts = borrowing_ridge(x, responses.to_numpy())
-        coefficients = coefficients[:, wanted]
-        links = [_link(intercept) for intercept in intercepts[wanted]]
+        coefficients, intercepts = borrowing_ridge(x, responses.to_numpy(), responses.columns.get_indexer(drugs))
+        links = [_link(intercept) for intercept in intercepts]
     else:
         fits = [_fit_alone(x, responses[drug].to_numpy(), fit) for drug in drugs]
         coefficients, links = np.column_stack([each for each, _ in fits]), [link for _, link in fits]

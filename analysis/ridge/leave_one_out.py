@@ -44,12 +44,9 @@ class RidgeDesign:
         penalties = PENALTIES[self.errors(centred).argmin(axis=0)]
         return self.vectors @ (self.vectors.T @ centred / (self.values[:, None] + penalties))
 
-    def coefficients(self, duals: np.ndarray) -> np.ndarray:
-        return self.scaled.T @ duals / self.scale[:, None]
-
 
 def leave_one_out_ridge(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
     """The coefficients and the intercept for one response."""
     design = RidgeDesign(x)
-    coefficients = design.coefficients(design.duals((y - y.mean())[:, None]))[:, 0]
+    coefficients = design.duals((y - y.mean())[:, None])[:, 0] @ design.scaled / design.scale
     return coefficients, float(y.mean() - design.means @ coefficients)

@@ -51,7 +51,8 @@ def check(inputs: Inputs, options: RidgeOptions) -> list[Stage]:
     n, p = len(lines), len(genes)
     one_fit = 3e-11 * n * p * min(n, p) + 2e-10 * min(n, p) ** 3 + 1e-8 * n * p
     screened = training_of(inputs)[1].responses.shape[1]
-    seconds = one_fit + 3e-9 * n * min(n, p) * screened if options.fit == "borrowing" else one_fit * len(drugs)
+    borrowing = one_fit + 1.5e-9 * n * min(n, p) * screened + (2e-3 + 5e-6 * n) * len(drugs)
+    seconds = borrowing if options.fit == "borrowing" else one_fit * len(drugs)
     fits = options.folds + 1
     return [Stage("Fitting ridge models", fits * len(_blocks(drugs, options)), fits * seconds)]
 

@@ -10,6 +10,7 @@ from analysis.enrichment import enrich, merge_collections
 from analysis.held_out import CROSS_VALIDATED, fisher_estimate, held_out_correlation, pearson
 from analysis.model import Model
 from analysis.result import Published, Result, Tables
+from analysis.ridge.borrowing import FEWEST_FOR_GENERAL, GENERAL_WEIGHT, LEADING_GENES
 from analysis.ridge.plan import Plan
 from analysis.ridge.scorers import DrugModels, PanelScorer, by_drug
 from analysis.ridge.screen import Screen
@@ -98,10 +99,18 @@ def _methods(plan: Plan) -> str:
         f"The response was regressed on {genes}, each divided by the square root of its standard deviation, by ridge "
         "regression with the penalty of least leave-one-out error."
     )
-    if plan.options.fit == "borrowing" and plan.responses.shape[1] > 1:
+    return text + _borrowing_methods(plan.responses.shape[1]) if plan.options.fit == "borrowing" else text
+
+
+def _borrowing_methods(drugs: int) -> str:
+    text = ""
+    if drugs > 1:
         text += (
             " To borrow strength across drugs, that fit was averaged with one in which each principal component of the "
-            f"responses to {plan.responses.shape[1]:,} drugs had its own penalty; missing responses of training "
-            "samples were estimated from their responses to other drugs."
+            f"responses to {drugs:,} drugs had its own penalty; missing responses of training samples were estimated "
+            "from their responses to other drugs."
         )
+    text += f" The result was averaged with an adaptive ridge regression on up to {LEADING_GENES} leading genes."
+    if drugs >= FEWEST_FOR_GENERAL:
+        text += f" The first component, general drug sensitivity, was fitted apart and weighted by {GENERAL_WEIGHT}."
     return text

@@ -9,9 +9,10 @@ import pandas as pd
 from analysis.held_out import CROSS_VALIDATED, auc_estimate, fisher_estimate, spearman, verdict_of
 from analysis.model import Scale
 from analysis.validation.classification import brier_score, call_metrics
-from analysis.validation.survival import concordance, cox, kaplan_meier, log_rank
+from analysis.validation.survival import concordance, cox, kaplan_meier, log_rank, proportional_hazards_p
 
 FEWEST_TO_JUDGE = 5
+FEWEST_EVENTS_TO_CHECK = 20
 SPEARMAN_ERROR = math.sqrt(1.06)  # Fieller, Hartley and Pearson 1957
 
 Figures = dict[str, Any]
@@ -76,6 +77,15 @@ def _hazard(rows: pd.DataFrame, scale: Scale, widen: float) -> Figures:
         "n_judged": len(rows),
         "verdict": verdict_of(low, high, 1.0),
     }
+
+
+def hazard_check(rows: pd.DataFrame) -> Figures:
+    """Whether one hazard ratio describes the whole follow-up. With few events the test has no power."""
+    known = rows.dropna(subset="time")
+    if known["event"].sum() < FEWEST_EVENTS_TO_CHECK or known["score"].nunique() == 1:
+        return {}
+    columns = (known[name].to_numpy() for name in ("time", "event", "score"))
+    return {"proportional_hazards_p": proportional_hazards_p(*columns)}
 
 
 def survival_by_group(rows: pd.DataFrame) -> Figures:

@@ -10,7 +10,14 @@ from analysis.method import Inputs
 from analysis.model import Model, Scored, StoredMapping
 from analysis.result import CohortSummary, Verdict
 from analysis.signature import gene_columns, viewed_genes
-from analysis.validation.assess import finite, hazard_check, judged_rows, response_by_group, score_figures, survival_by_group
+from analysis.validation.assess import (
+    finite,
+    hazard_check,
+    judged_rows,
+    response_by_group,
+    score_figures,
+    survival_by_group,
+)
 from analysis.validation.groups import choose_cutoff, marker_groups
 from analysis.validation.outcomes import Outcomes, check_cohorts
 from analysis.validation.wording import cohort_sentence, validation_methods

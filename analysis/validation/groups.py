@@ -16,7 +16,7 @@ class Cutoff:
 
 
 def marker_groups(scores: np.ndarray, cutoff: float | None, scale: Scale) -> np.ndarray:
-    """ "sensitive" or "resistant" for each score; None without a cutoff. A score at the cutoff is sensitive."""
+    """Each score's group; None without a cutoff. A score at the cutoff is sensitive."""
     if cutoff is None:
         return np.full(len(scores), None)
     return np.where(scale.risk(scores) <= scale.risk(cutoff), "sensitive", "resistant").astype(object)

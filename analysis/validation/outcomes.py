@@ -1,11 +1,12 @@
 """A cohort's samples and outcomes, checked. No expression value is read here."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from analysis.data import Dataset
+from analysis.data import Dataset, Measure
 from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.responses import read_response
@@ -22,6 +23,7 @@ from analysis.selection import (
 from analysis.spec import Cohort, Train
 from analysis.validation.survival import kaplan_meier
 
+MOST_RESPONSE_CLASSES = 12
 YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
 EVENT = YES | {"event", "dead", "deceased", "died", "death", "progressed", "progression", "relapse", "relapsed"}
 EVENT |= {"recurred", "recurrence", "recurred/progressed"}
@@ -101,12 +103,7 @@ def read_outcomes(
                 notes.append(f"{early:,} patients censored before {after:.3g} are not in the response figures.")
 
     if cohort.response:
-        told = (
-            train.sensitive if train and (train.dataset, train.response) == (cohort.dataset, cohort.response) else None
-        )
-        if train and train.dataset == cohort.dataset and not _direction_known(dataset, cohort.response):
-            told = train.sensitive
-        response = read_response(dataset, cohort.response, samples, told, field)
+        response = read_response(dataset, cohort.response, samples, _told_direction(dataset, cohort, train), field)
         if response.values.empty:
             raise UserError(f"No sample of {name} has a response to '{cohort.response}'.", field=f"{field}.response")
         table["observed"], response_label = response.values, f"{response.drug} {response.label}"
@@ -118,8 +115,12 @@ def responders_by_time(time: np.ndarray, event: np.ndarray, after: float) -> np.
     return np.select([(time <= after) & (event == 1), time >= after], [0.0, 1.0], np.nan)
 
 
-def _direction_known(dataset: Dataset, drug: str) -> bool:
-    return drug in dataset.measures and dataset.measures[drug].sensitive is not None
+def _told_direction(dataset: Dataset, cohort: Cohort, train: Train | None) -> Literal["low", "high"] | None:
+    """What the spec says of the training response also holds for that dataset's responses of unknown direction."""
+    if train is None or train.dataset != cohort.dataset:
+        return None
+    unknown = dataset.measures.get(cohort.response or "", Measure()).sensitive is None
+    return train.sensitive if unknown or cohort.response == train.response else None
 
 
 def _times(dataset: Dataset, column: str, samples: pd.Index, field: str) -> pd.Series:
@@ -150,10 +151,8 @@ def _events(dataset: Dataset, column: str, event_value: str | None, field: str) 
     values = sample_column(dataset, column, f"{field}.event")
     if event_value:
         return _named_flags(values, event_value, f"{field}.event_value")
-    # In a column called "censored", 1 may mean either.
-    ambiguous = YES | NO if "cens" in column.casefold() or "cnsr" in column.casefold() else set()
-    if any(word in column.casefold() for word in ("alive", "living")):
-        ambiguous = YES | NO
+    # In a column called "censored" or "alive", 1 may mean either.
+    ambiguous = YES | NO if any(word in column.casefold() for word in ("cens", "cnsr", "alive", "living")) else set()
     flags = _read_flags(values, EVENT - ambiguous, NO_EVENT - ambiguous)
     if flags is None:
         raise UserError(
@@ -166,6 +165,9 @@ def _events(dataset: Dataset, column: str, event_value: str | None, field: str) 
 
 def _responders(dataset: Dataset, column: str, responder: str | None, field: str) -> tuple[pd.Series, str]:
     values = sample_column(dataset, column, f"{field}.label")
+    if values.nunique() > MOST_RESPONSE_CLASSES:
+        message = f"'{column}' has {values.nunique():,} different values. Choose a column of response classes."
+        raise UserError(message, field=f"{field}.label")
     flags = (
         _named_flags(values, responder, f"{field}.responder")
         if responder

@@ -1,12 +1,15 @@
 """Kaplan-Meier, the log-rank test, Cox regression and concordance, with the numbers of R's `survival`.
 
-Written on arrays because a page redraws them as the cutoff moves, and a control fits a thousand signatures at once.
+The first three are written on arrays, because a page redraws them as the cutoff moves and a control fits a thousand
+signatures at once. What a worker computes once per cohort is left to lifelines.
 """
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from analysis.held_out import Z95
 
@@ -59,12 +62,27 @@ def log_rank(time: np.ndarray, event: np.ndarray, group: np.ndarray) -> float:
 
 def concordance(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
     """Harrell's C: the share of comparable pairs in which the higher risk has the event first."""
-    agreeing = comparable = 0.0
-    for index in np.flatnonzero(event):
-        later = risk[(time > time[index]) | ((time == time[index]) & (event == 0))]
-        agreeing += np.count_nonzero(later < risk[index]) + np.count_nonzero(later == risk[index]) / 2
-        comparable += len(later)
-    return agreeing / comparable if comparable else math.nan
+    from lifelines.utils import concordance_index
+
+    try:
+        return float(concordance_index(time, -risk, event))
+    except ZeroDivisionError:  # no pair can be compared
+        return math.nan
+
+
+def proportional_hazards_p(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
+    """The test of Schoenfeld residuals against ranked time: a small p means that the effect changes with time."""
+    from lifelines import CoxPHFitter
+    from lifelines.exceptions import ConvergenceError
+    from lifelines.statistics import proportional_hazard_test
+
+    frame = pd.DataFrame({"time": time, "event": event, "risk": risk})
+    with warnings.catch_warnings(action="ignore"):  # its advice is for programmers
+        try:
+            fitted = CoxPHFitter().fit(frame, "time", "event")
+        except ConvergenceError:
+            return math.nan
+        return float(proportional_hazard_test(fitted, frame, time_transform="rank").p_value[0])
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def enrichment(view: View) -> Iterator[Card]:
     top = table.head(PATHWAY_BARS)
     yield Card(
         "Most enriched pathways",
-        "Tested against the genes that could have been chosen; q is the false discovery rate. Click a bar for its genes.",
+        "Against the genes that could have been chosen; q is the false discovery rate. Click a bar for its genes.",
         figure=enrichment_figure(top),
         data=top,
         opens=Opens("pathway"),

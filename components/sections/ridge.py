@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.clustering import ward_tree
 from components import theme
-from components.cards import Card, Choice, Opens, Tabs, View
+from components.cards import Card, Choice, Opens, Relaunch, Tabs, View
 from components.figures.clustermap import Colours, clustermap
 from components.figures.scatter import interval_figure, thin, vertical_line
 from components.sections import answer, genes, validation
@@ -16,8 +16,9 @@ from components.sections import answer, genes, validation
 BEST_DRUGS = 15
 HEATMAP_DRUGS = 50
 HEATMAP_SAMPLES = 120
+LABELLED_SAMPLES = 70
 PROMISING_DRUGS = 5
-TABLE_CELLS = 40_000
+TABLE_CELLS = 20_000
 RELATIVE = "Predicted response (SD)"
 
 
@@ -28,6 +29,7 @@ def accuracy_overview(view: View) -> Iterator[Card]:
     figure = theme.new_figure(
         x="Held-out Pearson r", y="Drugs", barmode="stack", bargap=0.08, shapes=[vertical_line(0)]
     )
+    axis = [min(-0.1, drugs["low"].min()), 1]
     supported = drugs["verdict"] == "supported"
     for rows, name, colour in (
         (supported, "Better than chance", theme.ACCENT),
@@ -38,7 +40,7 @@ def accuracy_overview(view: View) -> Iterator[Card]:
     yield Card(
         "Held-out accuracy of all drugs",
         "Each drug's correlation between prediction and response, on cell lines that no model saw. 0 is chance.",
-        figure=figure.update_xaxes(range=[min(-0.1, drugs["r"].min() - 0.05), 1]),
+        figure=figure.update_xaxes(range=axis),
         data=drugs,
         stats={
             "Better than chance": f"{supported.sum():,} of {len(drugs):,}",
@@ -50,16 +52,14 @@ def accuracy_overview(view: View) -> Iterator[Card]:
     yield Card(
         "Best-predicted drugs",
         "Bars are 95% intervals; the top of a long list is partly luck. Click a drug for its held-out lines.",
-        figure=figure.update_traces(customdata=best["drug"].tolist()).update_layout(height=380),
+        figure=figure.update_traces(customdata=best["drug"].tolist()).update_layout(height=380, xaxis_range=axis),
         data=best,
-        opens=Opens("drug", tab="Drugs"),
+        opens=Opens("drug"),
     )
 
 
 def drug_accuracy(view: View) -> Iterator[Card]:
     if "drugs" not in view.tables:
-        guide = "Run again with 'Predict every drug of the panel' for a table of samples by drugs."
-        yield Card("This run models one drug", guide, wide=True)
         return
     drugs = view.tables["drugs"].sort_values("r", ascending=False)
     names = {"drug": "Drug", "measure": "Measure", "n": "Cell lines", "r": "Held-out r"}
@@ -79,6 +79,13 @@ def drug_accuracy(view: View) -> Iterator[Card]:
     )
     for card in answer.held_out_cards(table.dropna(), drugs.set_index("drug")["measure"][drug]):
         yield replace(card, title=f"{card.title}, {drug}")
+
+
+def one_drug_only(view: View) -> Iterator[Card]:
+    if "drugs" not in view.tables:
+        guide = "A run on the whole panel predicts every drug for every sample, and ranks each sample's drugs."
+        relaunch = Relaunch("Predict every drug", {"all_drugs": True})
+        yield Card("This run models one drug", guide, relaunch=relaunch, wide=True)
 
 
 def drug_predictions(view: View) -> Iterator[Card]:
@@ -118,8 +125,8 @@ def _heatmap(relative: pd.DataFrame, who: str) -> Card:
         Colours(RELATIVE, theme.RESPONSE_SCALE, -limit, limit, ends),
         row_tree=ward_tree(matrix) if len(matrix) > 2 else None,
         column_tree=ward_tree(matrix.T) if matrix.shape[1] > 2 else None,
-        x="Samples",
-        most_column_labels=70,
+        x="Samples" if matrix.shape[1] > LABELLED_SAMPLES else "",
+        most_column_labels=LABELLED_SAMPLES,
     )
     guide = (
         f"The {len(matrix)} best-predicted drugs in {matrix.shape[1]:,} of {len(relative):,} samples, in SDs from the "
@@ -150,9 +157,9 @@ def _promising(relative: pd.DataFrame) -> Card:
 
 
 TABS: Tabs = {
-    "Answer": (*answer.ANSWER, accuracy_overview),
+    "Answer": (*answer.ANSWER, accuracy_overview, drug_accuracy),
     "Cohorts": (validation.cohort_detail,),
-    "Drugs": (drug_predictions, drug_accuracy),
+    "Drugs": (drug_predictions, one_drug_only),
     "Genes": (genes.gene_view, genes.signature),
     "Pathways": (genes.enrichment,),
 }

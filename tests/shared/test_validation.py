@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.conclusion import Findings, conclude_panel
+from analysis.errors import UserError
+from analysis.model import LinearScorer, Model, Scale
+from analysis.options import ModelOptions
+from analysis.panel import load_panel
+from analysis.ridge.baseline import baseline_scorer
+from analysis.validation.cohorts import OwnVerdict, validate
+from tests.science_data import SURVIVAL, cell_lines, inputs_for, run, subset, trial, with_columns
+
+
+@pytest.fixture(scope="module")
+def result():
+    return run()
+
+
+def test_a_real_signal_is_supported_with_the_documented_signs(result):
+    cohort = result.summary.cohorts[0]
+    assert result.summary.verdict == cohort.verdict == result.summary.held_out.verdict == "supported"
+    assert cohort.spearman < 0 < cohort.hazard_ratio < 1
+    assert cohort.auc > 0.7
+    assert set(result.tables["predictions"]["basis"]) == {"external"}  # although the names are those of the lines
+    assert set(result.tables["signature"].head(3)["direction"]) == {"resistance"}
+
+
+def test_changing_outcomes_changes_no_score_and_no_group_but_the_verdict_follows_them(result):
+    changed = run(with_columns(trial(), months=1 / trial().samples["months"], event=1))
+    pd.testing.assert_frame_equal(*(each.tables["predictions"][["score", "group"]] for each in (result, changed)))
+    assert (changed.summary.verdict, changed.summary.held_out.verdict) == ("opposite", "supported")
+
+
+def test_a_cohort_is_judged_by_what_it_has(result):
+    screen = replace(cell_lines(seed=5), name="screen")
+    cohorts = [
+        {"dataset": "trial"},
+        {"dataset": "trial", "label": "response"},
+        {"dataset": "screen", "response": "Drug"},
+    ]
+    found = validate(result.model, inputs_for(screen, cohorts=cohorts))
+    assert [cohort.verdict for cohort in found.cohorts] == [None, "supported", "supported"]
+    assert found.tables["cohorts"]["judged_by"].tolist()[1:] == ["auc", "correlation"]
+    assert found.leading.name == "trial, cohort 2"
+
+
+@pytest.mark.parametrize("columns", [{"event": 0}, {"months": 0.0}, {"months": [1.0, 2.0] + [np.nan] * 58}])
+def test_outcomes_that_say_nothing_support_nothing(result, columns):
+    found = validate(result.model, inputs_for(with_columns(trial(), **columns)))
+    assert found.cohorts[0].verdict in (None, "inconclusive")
+
+
+def test_seen_samples_are_recognised_after_export_renaming_and_rounding(result):
+    lines = cell_lines()
+    names = [f"other {number}" for number in range(60)]
+    disguised = replace(
+        lines,
+        name="again",
+        expression=lines.expression.round(2).iloc[::-1, :55].set_axis(names),
+        samples=lines.samples.set_axis(names),
+    )
+    model = Model.from_bytes(result.model.to_bytes())
+    predictions = validate(model, inputs_for(disguised, cohorts=[{"dataset": "again"}])).tables["predictions"]
+    assert set(predictions["basis"]) == {"held out"}
+    np.testing.assert_array_equal(predictions["score"][::-1], result.tables["held_out"]["score"])
+
+
+def test_without_held_out_scores_seen_samples_get_no_verdict():
+    inputs = inputs_for(cohorts=[{"dataset": "lines", "response": "Drug"}])
+    panel = load_panel(inputs)
+    found = validate(panel.freeze(baseline_scorer(panel), ModelOptions(), None), inputs)
+    assert found.cohorts[0].verdict is None
+    assert "in sample" in found.cohorts[0].sentence
+
+
+def test_in_sample_patients_are_left_out_of_a_larger_cohort():
+    panel = load_panel(inputs_for())
+    model = panel.freeze(baseline_scorer(panel), ModelOptions(), None, [(trial().expression[:20], None)])
+    record = validate(model, inputs_for()).facts["validation"][0]
+    assert (record["n_in_sample"], record["n_judged"], record["verdict"]) == (20, 40, "supported")
+
+
+def test_a_method_may_hand_in_held_out_scores_and_its_own_verdict():
+    panel, scores = load_panel(inputs_for()), np.linspace(-1, 1, 60)
+    model = panel.freeze(baseline_scorer(panel), ModelOptions(), None, [(trial().expression, scores)])
+    found = validate(model, inputs_for(), own_verdicts={0: OwnVerdict("opposite", "permutation p = 0.01")})
+    np.testing.assert_array_equal(found.tables["predictions"]["score"], scores)
+    assert found.leading.verdict == "opposite"
+    assert "permutation p = 0.01" in found.leading.sentence
+
+
+def test_a_score_whose_high_end_is_favourable_gives_the_same_figures(result):
+    model = result.model
+    scorer = LinearScorer(-model.scorer.weights, -model.scorer.intercept)
+    mirrored = replace(model, scorer=scorer, cutoff=-model.cutoff, scale=Scale(sensitive="high"))
+    assert validate(mirrored, inputs_for()).cohorts == result.summary.cohorts
+
+
+def test_a_lopsided_cutoff_falls_to_the_median_and_says_so(result):
+    lopsided = replace(result.model, cutoff=100.0)
+    found = validate(lopsided, inputs_for())
+    assert found.cohorts[0].n_sensitive == 30
+    assert any("median score is used" in note for note in found.notes)
+    assert validate(replace(lopsided, cutoff_rule="training"), inputs_for()).cohorts[0].n_sensitive == 60
+
+
+@pytest.mark.parametrize("count", [1, 9])
+def test_few_samples_get_groups_only_from_a_stored_mapping(result, count):
+    inputs = inputs_for(subset(trial(), slice(count)))
+    assert validate(result.model, inputs).tables["predictions"]["group"].isna().all()
+    reused = validate(result.model, inputs, reuse="trial").tables["predictions"]
+    pd.testing.assert_frame_equal(reused[["score", "group"]], result.tables["predictions"][["score", "group"]][:count])
+    with pytest.raises(UserError, match="It has: trial"):
+        validate(result.model, inputs, reuse="another")
+
+
+def test_missing_genes_are_reported_and_past_the_limit_refused(result):
+    def without(genes):
+        return inputs_for(replace(trial(), expression=trial().expression.drop(columns=genes)))
+
+    weights = result.model.gene_weights().abs()
+    record = validate(result.model, without(weights.index[:1])).facts["validation"][0]
+    assert record["missing_weight"] == pytest.approx(weights.iloc[0] / weights.sum())
+    with pytest.raises(UserError, match="limit is 30%") as raised:
+        validate(result.model, without(weights.index[:25]))
+    assert raised.value.field == "cohorts.0.dataset"
+
+
+def test_a_run_without_a_model_is_a_finished_run():
+    inputs = inputs_for(cohorts=[SURVIVAL])
+    found = conclude_panel(inputs, load_panel(inputs), None, Findings(""), held_out_scores=np.full(60, np.nan))
+    assert (found.summary.verdict, found.summary.held_out.value, found.summary.cohorts[0].n) == (
+        "inconclusive",
+        None,
+        60,
+    )
