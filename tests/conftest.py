@@ -10,3 +10,11 @@ def shared():
     if not os.environ.get("MARKERLAB_SHARED"):
         pytest.skip("MARKERLAB_SHARED does not name the folder of real data")
     return Path(os.environ["MARKERLAB_SHARED"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("MARKERLAB_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped although everything is at hand: {report.longrepr[-1]}"
+    return report
