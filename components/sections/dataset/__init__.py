@@ -1,0 +1,27 @@
+"""The tabs of a dataset's page, which an import's preview shows too."""
+
+from collections.abc import Callable, Iterable
+
+from components.cards import Card
+from components.sections.dataset.curves import curve_cards
+from components.sections.dataset.genes import gene_cards
+from components.sections.dataset.notes import import_cards
+from components.sections.dataset.responses import response_cards
+from components.sections.dataset.samples import sample_cards
+from components.sections.dataset.survival import survival_cards, survival_times
+from components.sections.dataset.view import DatasetView
+
+IMPORT_TAB, GENES_TAB = "Import", "Genes"
+
+
+def dataset_tabs(view: DatasetView) -> dict[str, Callable[[DatasetView], Iterable[Card]]]:
+    """Only those that this dataset has something for."""
+    tabs = [
+        ("Samples", sample_cards, True),
+        ("Responses", response_cards, view.dataset.responses.shape[1]),
+        ("Dose-response curves", curve_cards, "curves" in view.details),
+        ("Survival", survival_cards, survival_times(view.dataset.samples)),
+        (GENES_TAB, gene_cards, True),
+        (IMPORT_TAB, import_cards, view.notes or view.details),
+    ]
+    return {title: cards for title, cards, wanted in tabs if wanted}
