@@ -1,0 +1,110 @@
+"""What an import is given (files, and the user's corrections) and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from analysis.data import Dataset
+from analysis.errors import UserError
+from importers.dose_response import DoseChoices
+
+Decimal = Literal["point", "comma"]
+Transform = Literal["none", "log2", "log2_cpm"]
+
+LABELS = {
+    "delimiter": {"tab": "Tab", "comma": "Comma", "semicolon": "Semicolon", "space": "Space", "bar": "Vertical bar"},
+    "decimal": {"point": "Point (1,234.5)", "comma": "Comma (1.234,5)"},
+    "orientation": {"genes_in_rows": "One gene in each row", "samples_in_rows": "One sample in each row"},
+    "numeric_ids": {"entrez": "Entrez gene ids", "probes": "Probes or other ids"},
+    "collapse": {"mean": "The row with the highest mean", "iqr": "The row with the largest interquartile range"},
+    "transform": {
+        "none": "Keep the values as read",
+        "log2": "log2(value + 1)",
+        "log2_cpm": "log2(counts per million + 1)",
+    },
+    "negative_times": {"refuse": "Refuse the file", "missing": "Treat them as missing"},
+}
+
+
+@dataclass(frozen=True)
+class Files:
+    """Paths by role. A file's name is shown in messages, and may say what a response measures."""
+
+    expression: Path
+    samples: Sequence[Path] = ()
+    responses: Sequence[Path] = ()
+    mutations: Sequence[Path] = ()
+    probes: Path | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something to settle by picking one of `answers` (value -> label); `Choices.answer` records the pick."""
+
+    field: str  # of Choices
+    key: str | None  # the entry, where that field is a mapping
+    text: str
+    answers: dict[str, str]
+    current: str | None = None  # the answer in force; None while the question is open
+
+
+def _choice(name: str, title: str, description: str) -> Any:
+    return Field(None, title=title, description=description, json_schema_extra={"labels": dict(LABELS[name])})
+
+
+class Choices(DoseChoices):
+    """The user's corrections. Whatever is left out is detected."""
+
+    delimiter: Literal["tab", "comma", "semicolon", "space", "bar"] | None = _choice(
+        "delimiter", "Column separator", "What separates the columns of the expression file."
+    )
+    decimal: Decimal | None = _choice("decimal", "Decimal mark", "How the expression file writes its numbers.")
+    header_row: int | None = Field(
+        None, ge=1, le=100_000, title="Header row", description="The row of the expression file that names the columns."
+    )
+    orientation: Literal["genes_in_rows", "samples_in_rows"] | None = _choice(
+        "orientation", "Layout", "Which way round the expression table is."
+    )
+    numeric_ids: Literal["entrez", "probes"] | None = _choice(
+        "numeric_ids", "Numeric identifiers are", "Only Entrez gene ids are looked up as genes."
+    )
+    collapse: Literal["mean", "iqr"] | None = _choice(
+        "collapse", "Of several rows for a gene, keep", "Li 2015 keeps the highest mean, Kim 2019 the largest range."
+    )
+    transform: Transform | None = _choice("transform", "Transform", "The methods expect a log scale.")
+    negative_times: Literal["refuse", "missing"] | None = _choice(
+        "negative_times", "Negative survival times", "A time below zero is a mistake in the file."
+    )
+
+    # Filled in by answering questions, not drawn as fields.
+    parts: dict[str, str] = Field({}, title="Sheet or archive member, by file")
+    decimals: dict[str, Decimal] = Field({}, title="Decimal mark, by file other than the expression file")
+    id_columns: dict[str, str] = Field({}, title="Column of identifiers, by file")
+    events: dict[str, str] = Field({}, title="Value that means the event happened, by column")
+    sensitive: dict[str, Literal["low", "high"]] = Field({}, title="Sensitive end, by response file and measure")
+
+    def answer(self, question: Question, value: str) -> "Choices":
+        given = value if question.key is None else getattr(self, question.field) | {question.key: value}
+        return Choices.model_validate(self.model_dump() | {question.field: given})
+
+
+class AmbiguousFileError(UserError):
+    """A file that cannot be read at all until `question` is answered."""
+
+    def __init__(self, message: str, question: Question) -> None:
+        super().__init__(message, field=question.field)
+        self.question = question
+
+
+@dataclass(frozen=True)
+class Imported:
+    dataset: Dataset
+    notes: list[str]  # every change, as sentences
+    detected: Choices  # the choices in force; giving them back gives the same dataset
+    questions: list[Question]  # open: only the user can settle them
+    details: dict[str, pd.DataFrame]
+    settled: list[Question] = field(default_factory=list)  # detected or answered, and open to correction

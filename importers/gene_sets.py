@@ -1,0 +1,115 @@
+"""Users' own gene sets (GMT, or a set and a gene on each row) and networks (edge lists, SIF)."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data import GeneSets
+from analysis.errors import UserError
+from importers.cells import clean, is_number, to_number, words
+from importers.delimited import DelimitedSheet
+from importers.header import GENE_HEADER, filled, is_comment
+from importers.report import Report, quoted
+from importers.symbols import looks_like_entrez, match_gene, match_genes, share_of_genes
+from importers.table import Table, distinct_names, open_table
+
+_SOURCE = re.compile(r"(source|from|regulator|tf)( gene ?symbol)?|(gene|node|protein|symbol|.*interactor) ?[1a]")
+_TARGET = re.compile(r"(target|to)( gene ?symbol)?|(gene|node|protein|symbol|.*interactor) ?[2b]")
+_SIGN = re.compile(r"sign|effect|mor|interaction( type)?|type|relation|direction")
+_SIGNS = {
+    1: r"\+|->|(activat|stimulat|up ?regulat|positive).*",
+    -1: r"-|-\||(inhibit|repress|down ?regulat|negative).*",
+}
+
+
+def read_gene_sets(path: Path) -> GeneSets:
+    with open_table(path, "gene sets", Report()) as table:
+        first = next((row.cells for row in table.sheet.top if filled(row) and not is_comment(row)), [])
+        gene_at = next((at for at, name in enumerate(first) if GENE_HEADER.fullmatch(words(name))), None)
+        if gene_at is not None and 1 < len(first) < 30 and ".gmt" not in table.name.lower():
+            frame = table.text()
+            genes = frame.pop(table.columns[gene_at])
+            listed = [(name, members.tolist()) for name, members in genes.groupby(frame.iloc[:, 0], sort=False)]
+        else:
+            listed = [(cells[0], cells[2:]) for cells in _all_rows(table)]
+    listed = [(name, genes) for name, members in listed if name and (genes := list(filter(None, members)))]
+    if not listed or all(
+        is_number(gene) and not gene.isdecimal() for _, genes in listed[1:] or listed for gene in genes
+    ):
+        raise UserError(
+            f"{table.name} holds no gene sets. In a GMT file, each line has a set's name, a description and its "
+            "genes, separated by tabs."
+        )
+    # GMT allows a weight after each gene.
+    symbols = _symbols([gene.split(",")[0] for _, genes in listed for gene in genes])
+    names = distinct_names(name for name, _ in listed)
+    return {
+        name: list(dict.fromkeys(symbols[gene.split(",")[0]] for gene in genes))
+        for name, (_, genes) in zip(names, listed, strict=True)
+    }
+
+
+def _all_rows(table: Table) -> list[list[str]]:
+    if isinstance(table.sheet, DelimitedSheet):
+        rows = list(table.sheet.rows())
+    else:
+        width = len(table.sheet.top[0].cells)
+        blocks = table.sheet.blocks(0, width, width)
+        rows = [
+            list(row)
+            for block in blocks
+            for row in zip(*(block.text(at).to_pylist() for at in range(width)), strict=True)
+        ]
+    return [list(map(clean, cells)) for cells in rows if any(cells) and not cells[0].startswith("#")]
+
+
+def _symbols(identifiers: list[str]) -> dict[str, str]:
+    distinct = list(dict.fromkeys(identifiers))
+    matches = match_genes(distinct, entrez=looks_like_entrez(distinct))
+    return {identifier: match.name for identifier, match in zip(distinct, matches, strict=True)}
+
+
+def read_network(path: Path) -> pd.DataFrame:
+    """Distinct edges between different genes: source, target, sign (1, −1, or 0 if not given) and directed."""
+    with open_table(path, "network", Report()) as table:
+        frame = table.text() if table.first_rows else pd.DataFrame(columns=table.columns)
+    source, target, sign = (
+        [name for name in frame.columns if pattern.fullmatch(words(name))] for pattern in (_SOURCE, _TARGET, _SIGN)
+    )
+    named_direction = bool(source) and not re.search("[1a]$", words(source[0]))
+    if not (source and target):
+        if any(match_gene(name, entrez=True).known for name in table.names):  # there is no header
+            first = pd.DataFrame([table.names], columns=table.columns)[frame.columns]
+            frame = pd.concat([first, frame] if len(frame) else [first], ignore_index=True)
+        if frame.shape[1] < 2:
+            raise UserError(f"{table.name} is not an edge list: each row needs a source gene and a target gene.")
+        names = frame.columns.tolist()
+        is_sif = len(names) > 2 and _share(frame[names[2]]) > max(0.5, _share(frame[names[1]]))
+        source, target = names[:1], names[2:3] if is_sif else names[1:2]
+        sign = sign or (names[1:2] if is_sif else [name for name in names[2:3] if frame[name].nunique() <= 3])
+    ends = [frame[max(options, key=lambda name: _share(frame[name]))] for options in (source, target)]
+    symbols = _symbols([*ends[0], *ends[1]])
+    signs = frame[sign[0]].map({cell: _sign(cell) for cell in frame[sign[0]].unique()}) if sign else 0
+    edges = pd.DataFrame({"source": ends[0].map(symbols), "target": ends[1].map(symbols), "sign": signs})
+    edges["directed"] = (edges["sign"] != 0) | named_direction
+    edges = edges[(edges["source"] != edges["target"]) & (edges["source"] != "") & (edges["target"] != "")]
+    if edges.empty or not _share(edges["target"]):
+        example = f", such as {quoted(edges['target'].iloc[0])}" if len(edges) else ""
+        raise UserError(
+            f"{table.name} holds no edges between human genes{example}. Use symbols, Entrez or Ensembl ids."
+        )
+    return edges.drop_duplicates().reset_index(drop=True)
+
+
+def _share(cells: pd.Series) -> float:
+    names = cells.tolist()
+    return share_of_genes(names, entrez=looks_like_entrez(names))
+
+
+def _sign(cell: str) -> int:
+    for sign, pattern in _SIGNS.items():
+        if re.fullmatch(pattern, cell.lower().replace("-r", "r")):
+            return sign
+    number = to_number(cell, "point") or 0
+    return (number > 0) - (number < 0)

@@ -1,0 +1,201 @@
+"""One file of drug responses, wide, long or by dose, as columns over the dataset's samples."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Measure
+from analysis.errors import UserError
+from importers.cells import is_missing, is_number, is_text, to_number, words
+from importers.dose_response import fit_screen, is_dose_response
+from importers.header import SAMPLE_HEADER
+from importers.measures import measure_in, measure_rank, screen_in
+from importers.report import count, quoted, some
+from importers.sample_names import Link, Samples, names_samples
+from importers.table import Table, distinct_names
+from importers.typed_sheets import WorkbookSheet
+
+_DRUG_NAME = re.compile(r"(drug|compound|cpd|treatment|agent|inhibitor|pert)s? ?(i?name)?")
+_DRUG_ID = re.compile(r"(master )?(drug|compound|cpd|broad|pert|treatment) ?id")
+_SCREEN = re.compile(r"data ?set( version)?|screen( id)?")
+_MEASURE_NAME = re.compile(r"measure|metric|variable")
+_PLAIN_VALUE = re.compile(r"(drug )?(response|value|score|sensitivity|z score)")
+_TOP_DOSE = re.compile(r"max (conc|dose).*")
+_BOUND = re.compile(r"^([<>]=?|[≤≥]) *")
+
+
+@dataclass(frozen=True)
+class Response:
+    drug: str
+    values: pd.Series
+    measure: Measure
+    origin: str  # the file and column that state, or fail to state, the measure
+    screen: str
+    drug_id: str = ""
+
+
+def read_response_table(table: Table, samples: Samples) -> list[Response]:
+    frame = table.text()
+    drug, drug_id = _named(frame, _DRUG_NAME), _named(frame, _DRUG_ID)
+    measures = sorted(
+        (name for name in frame.columns if measure_in(name) and not _is_about_fit(name)), key=measure_rank
+    )
+    if is_dose_response(frame):
+        return _by_dose(table, frame, samples)
+    link = (
+        samples.link_table(
+            table, frame.drop(columns=[name for name in (drug, drug_id) if name]), header=frame.columns[1:]
+        )
+        if frame.shape[1] > 1 + bool(drug and drug_id)
+        else None
+    )
+    if link is None and drug == frame.columns[0] and not measures:
+        raise samples.unshared(table, frame.columns[1:])
+    if link is None:
+        names = [name for name in frame.columns if name not in (drug, drug_id)] or frame.columns
+        raise samples.unshared(table, frame[next(filter(names_samples, names), names[0])])
+    samples.record(table, link, frame.columns.difference([drug or "", drug_id or ""], sort=False))
+    if not link.column:
+        key = drug or frame.columns[0]
+        table.report.note(f"{table.name} has one sample in each column, and the drugs in {quoted(key)}.")
+        turned = frame[frame[key] != ""].set_index(key)[link.keys.unique()].T
+        return _wide(table, turned.set_axis(distinct_names(turned.columns), axis=1), link)
+    rows = frame.set_index(link.column, drop=True)
+    rows = rows[rows.index.isin(link.keys)]
+    if long_by := drug or drug_id:
+        return _long(table, rows, link, long_by, measures)
+    return _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
+
+
+def _named(frame: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
+    return next((name for name in frame.columns if pattern.fullmatch(words(name))), None)
+
+
+def _is_about_fit(name: str) -> bool:
+    return bool(re.search(r"\b(sd|se|sem|std|err|error|ci|lower|upper|low|high|units?)\b", words(name)))
+
+
+def _file_measure(table: Table) -> Measure:
+    """From the file's name, its sheet's, or the corner of its header."""
+    title = table.sheet.title if isinstance(table.sheet, WorkbookSheet) else ""
+    return measure_in(title) or measure_in(table.name) or measure_in(table.names[0]) or Measure()
+
+
+def _numbers(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
+    """A bound such as '>10' counts as its number."""
+    codes, distinct = pd.factorize(cells.to_numpy().ravel())
+    bare = [_BOUND.sub("", cell) for cell in distinct]
+    decimal = table.decimal(bare)
+    read = [to_number(cell, decimal) for cell in bare]
+    if None in read:
+        row, column = divmod(int(np.argmax(codes == read.index(None))), cells.shape[1])
+        raise UserError(
+            f"{table.name} holds text where a number belongs: {quoted(cells.iat[row, column])} for sample "
+            f"{quoted(cells.index[row])} in {quoted(cells.columns[column])}. Correct it, or write NA for a missing value."
+        )
+    if bounds := [cell for cell, number in zip(distinct, bare, strict=True) if cell != number]:
+        table.report.note(f"Took bounds in {table.name}, such as {some(bounds)}, at their value.")
+    if decimal == "comma":
+        table.report.note(f"Read the commas in the numbers of {table.name} as decimal marks.")
+    values = np.array(read, float)[codes].reshape(cells.shape)
+    if infinite := np.isinf(values).sum():
+        table.report.note(f"Took {count(infinite, 'infinite value')} in {table.name} as missing.")
+    return pd.DataFrame(np.where(np.isinf(values), np.nan, values), cells.index, cells.columns)
+
+
+def _wide(table: Table, rows: pd.DataFrame, link: Link) -> list[Response]:
+    def describes(name: str) -> bool:
+        cells = rows[name].unique()
+        only_text = not any(is_number(_BOUND.sub("", cell)) for cell in cells) and any(map(is_text, cells))
+        return (only_text and not measure_in(name)) or names_samples(name)
+
+    others = [name for name in rows.columns if describes(name)]
+    if len(others) == rows.shape[1]:
+        example = f", but {quoted(others[0])} holds text such as {quoted(rows.iat[0, 0])}" if others else ""
+        raise UserError(f"{table.name} has no column of numbers{example}. Classes belong in the samples file.")
+    if others:
+        table.report.note(f"Left out columns of {table.name} that hold names or text, not responses: {some(others)}.")
+    values = _numbers(table, rows.drop(columns=others))
+    if values.index.has_duplicates:
+        repeated = values.index[values.index.duplicated()].unique()
+        table.report.note(f"Averaged the several rows that {table.name} has for {some(repeated)}.")
+        values = values.groupby(level=0).mean()
+    values = values.loc[link.keys].set_axis(link.keys.index)
+    stated, screen = _file_measure(table), screen_in(table.name)
+    return [
+        Response(name, values[name], own or stated, f"{table.name}, {own.name}" if own else table.name, screen)
+        for name, own in ((name, measure_in(name)) for name in values.columns)
+    ]
+
+
+def _long(table: Table, rows: pd.DataFrame, link: Link, drug: str, measures: list[str]) -> list[Response]:
+    rows = rows[~rows[drug].isin(list(filter(is_missing, rows[drug].unique())))]
+    measures = measures or _value_column(table, rows, drug)
+    values = _numbers(table, rows[measures])
+    top_dose = _named(rows, _TOP_DOSE)
+    top = _numbers(table, rows[[top_dose]])[top_dose].to_numpy() if top_dose else np.full(len(rows), np.nan)
+    labels = [_named(rows, pattern) for pattern in (_DRUG_ID, _SCREEN, _MEASURE_NAME)]
+    keys = [rows[name].to_numpy() if name else np.full(len(rows), "") for name in (drug, *labels)]
+
+    responses, repeats = [], 0
+    for (name, drug_id, screen, stated), places in values.groupby(keys, sort=False).indices.items():
+        group = values.iloc[places]
+        repeats += int(group.index.duplicated().sum())
+        means = group.groupby(level=0).mean().reindex(link.keys).set_axis(link.keys.index)
+        for column in measures:
+            measure = measure_in(column) or measure_in(stated) or (Measure(stated) if stated else _file_measure(table))
+            if top_dose and measure.name in ("ln IC50", "IC50"):
+                ic50 = np.exp(group[column].clip(upper=100)) if measure.name == "ln IC50" else group[column]
+                measure = replace(measure, share_at_top_dose=float((ic50 >= top[places]).sum() / max(1, ic50.count())))
+            origin = f"{table.name}, {stated or column}"
+            responses.append(Response(name, means[column], measure, origin, screen or screen_in(table.name), drug_id))
+    table.report.note(f"{table.name} has a row for each sample and drug: read {some(measures)} by {quoted(drug)}.")
+    if repeats:
+        table.report.note(f"Averaged {count(repeats, 'repeated measurement')} of a sample and drug in {table.name}.")
+    return responses
+
+
+def _value_column(table: Table, rows: pd.DataFrame, drug: str) -> list[str]:
+    if plain := _named(rows, _PLAIN_VALUE):
+        return [plain]
+    numeric = [
+        name
+        for name in rows.columns
+        if name != drug and not names_samples(name) and any(map(is_number, rows[name].head(200)))
+    ]
+    if len(numeric) != 1:
+        raise UserError(
+            f"It is unclear which column of {table.name} holds the response{f' ({some(numeric)})' if numeric else ''}. "
+            "Name it after its measure, such as IC50, LN_IC50 or AUC, or call it 'response'."
+        )
+    return numeric
+
+
+def _by_dose(table: Table, frame: pd.DataFrame, samples: Samples) -> list[Response]:
+    link = samples.link_table(table, frame)
+    if link is None:
+        raise samples.unshared(table, frame[next(filter(names_samples, frame.columns), frame.columns[0])])
+    samples.record(table, link)
+    for name in frame.columns.drop(link.column):
+        distinct = frame[name].unique()
+        if any(map(is_number, distinct[:50])) and not any(map(is_text, distinct)) and not names_samples(name):
+            decimal = table.decimal(distinct)
+            frame[name] = frame[name].map({cell: to_number(cell, decimal) for cell in distinct}).astype(float)
+    others = [name for name in frame.columns if name != link.column and SAMPLE_HEADER.fullmatch(words(name))]
+    screen = fit_screen(frame.drop(columns=others), link.keys, table.report.choices)
+    table.report.notes += screen.notes
+    table.report.detected |= screen.detected.model_dump(exclude_none=True)
+    table.report.details["curves"].append(screen.curves)
+    values = screen.responses.reindex(link.keys).set_axis(link.keys.index)
+    return [
+        Response(
+            name.removesuffix(f" ({measure.name})"),
+            values[name],
+            measure,
+            f"{table.name}, {measure.name}",
+            screen_in(table.name),
+        )
+        for name, measure in screen.measures.items()
+    ]

@@ -1,0 +1,178 @@
+"""Matching another table's sample names to the expression table's."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.errors import UserError
+from importers.cells import is_missing, words
+from importers.choices import Question
+from importers.header import SAMPLE_HEADER
+from importers.report import count, quoted, some
+from importers.table import Table
+
+# Different cell lines that only punctuation tells apart: TT and T-T, KM-H2 and KMH-2.
+_NAMESAKES = {"tt", "kmh2"}
+_COPY = re.compile(r".* \(copy \d+\)|DATA\.\d+\.\d+")
+_TCGA = re.compile(r"TCGA[-._]\w\w[-._]\w{4}\b", re.IGNORECASE)
+
+
+def _bare(name: str) -> str:
+    """Without what tools put around a name: GDSC's 'DATA.', R's 'X', a BAM file's path, a spreadsheet's zeros."""
+    name = re.sub(
+        r"^(?:.*[/\\])?(.+?)(?:[._]?(?:Aligned|sorted)[\w.]*?)?\.(?:bam|sam|cel)(?:\.gz)?$", r"\1", name, flags=re.I
+    )
+    name = re.sub(r"^(DATA\.|X)(?=\d)", "", name)
+    return found[1] if (found := re.fullmatch(r"0*(\d+)(\.0)?", name)) else name
+
+
+def _loose(name: str) -> str:
+    loose = re.sub(r"[^\w+]|_", "", _bare(name).casefold())
+    return "" if loose in _NAMESAKES or _COPY.fullmatch(name) else loose
+
+
+def _without_tissue(name: str) -> str:
+    """CCLE writes 'A549_LUNG'."""
+    return _loose(re.sub(r"_(LUNG|SKIN|BONE|LIVER|OVARY|[A-Z_]{6,})$", "", name))
+
+
+def _barcode(length: int) -> Callable[[str], str]:
+    return lambda name: _loose(name[:length]) if _TCGA.match(name) and len(name) >= length else ""
+
+
+# Tried in order. A spelling counts only if, on each side, a single name has it.
+_SPELLINGS: list[Callable[[str], str]] = [str.casefold, _bare, _loose, _without_tissue, _barcode(15)]
+
+
+def names_samples(column: str) -> bool:
+    return bool(SAMPLE_HEADER.fullmatch(words(column)) or re.search(r"(\bid|identifier|name|barcode)$", words(column)))
+
+
+def pair_names(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
+    """For each of our names that has one, their name for the same sample."""
+    ours, theirs = set(ours) - {""}, set(theirs) - {""}
+    pairs = {name: name for name in ours & theirs}
+    for spell in _SPELLINGS:
+        if len(pairs) in (len(ours), len(theirs)):
+            break
+        taken, their_spellings = set(pairs.values()), _unique_spellings(theirs, spell)
+        for spelling, name in _unique_spellings(ours, spell).items():
+            if name not in pairs and (match := their_spellings.get(spelling)) and match not in taken:
+                pairs[name] = match
+    # A TCGA barcode starts with its patient's, and a patient may have several samples.
+    patients = _unique_spellings({name for name in theirs if len(name) == 12}, _barcode(12))
+    if patients:
+        pairs |= {name: patients[start] for name in ours - set(pairs) if (start := _barcode(12)(name)) in patients}
+    return pairs
+
+
+def _unique_spellings(names: set[str], spell: Callable[[str], str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name in names:
+        spelling = spell(name)
+        found[spelling] = "" if spelling in found else name
+    return {spelling: name for spelling, name in found.items() if spelling and name}
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a table's rows belong to the samples."""
+
+    column: str  # the table's
+    through: str  # the annotation that it matches; empty for the samples' own names
+    keys: pd.Series  # for each matched sample, its name in `column`
+    loose: dict[str, str]
+    theirs: list[str]
+
+
+class Samples:
+    """The dataset's samples, under their own names and under any others that annotations have supplied."""
+
+    def __init__(self, names: pd.Index) -> None:
+        self.names = names
+        self._aliases = {"": pd.Series(names, names)}
+
+    def learn(self, annotations: pd.DataFrame) -> None:
+        for column in annotations.columns:
+            if names_samples(column) or column in ("description", "source_name"):
+                cells = annotations[column]
+                self._aliases.setdefault(column, cells.mask(cells.map(is_missing), ""))
+
+    def link(self, columns: Mapping[str, Sequence[str]]) -> Link | None:
+        """The column, and the kind of name, that match the most samples; the earliest of equals."""
+        best = None
+        for through, aliases in self._aliases.items():
+            for column, theirs in columns.items():
+                if through and not _comparable(through, column, aliases):
+                    continue
+                pairs = pair_names(aliases, theirs)
+                keys = aliases.map(pairs).dropna()
+                if len(keys) > (len(best.keys) if best else 0):
+                    loose = {ours: name for ours, name in pairs.items() if ours != name}
+                    best = Link(column, through, keys, loose, list(theirs))
+                if len(keys) == len(self.names):
+                    return best
+        return best
+
+    def link_table(self, table: Table, frame: pd.DataFrame, *, header: Sequence[str] = ()) -> Link | None:
+        """`header` offers the column names too, for a table with samples in columns; it links as column ''."""
+        chosen = table.report.choices.id_columns.get(table.label)
+        if chosen is not None and chosen in frame:
+            return self.link({chosen: frame[chosen].unique()})
+        named = sorted(filter(names_samples, frame.columns), key=lambda name: not SAMPLE_HEADER.fullmatch(words(name)))
+        first = frame.columns[0]
+        counts_rows = bool(named) and first not in named and frame[first].str.fullmatch(r"\d*").all()
+        likely = {name: frame[name].unique() for name in [*named, *([] if counts_rows else [first])]}
+        if link := self.link(likely | ({"": list(header)} if len(header) else {})):
+            return link
+        others = [
+            name
+            for name in frame.columns
+            if name not in likely and frame[name].head(50).str.contains("[A-Za-z]").mean() > 0.5
+        ]
+        return self.link({name: frame[name].unique() for name in others})
+
+    def unshared(self, table: Table, theirs: Iterable[str]) -> UserError:
+        advice = "Use the same sample names in both, or add a samples file that has a column for each kind of name."
+        return UserError(
+            f"{table.name} shares no samples with the expression table: it names {some(dict.fromkeys(filter(None, theirs)))}, "
+            f"and the expression table {some(self.names)}. {advice}"
+        )
+
+    def record(self, table: Table, link: Link, columns: Iterable[str] = ()) -> None:
+        report = table.report
+        how = f" by {quoted(link.column)}" if link.column in table.columns else ""
+        how += f", through the samples' {quoted(link.through)}" if link.through else ""
+        report.note(f"Matched {len(link.keys):,} of {count(len(self.names), 'sample')} to {table.name}{how}.")
+        if link.loose:
+            shown = ", ".join(f"{ours} = {link.loose[ours]}" for ours in sorted(link.loose)[:3])
+            report.note(f"Matched {count(len(link.loose), 'name')} in {table.name} despite another spelling: {shown}.")
+        used = set(link.keys)
+        unmatched = {
+            "the expression table": self.names.difference(link.keys.index, sort=False).tolist(),
+            table.name: [name for name in link.theirs if name and name not in used],
+        }
+        if absent := unmatched["the expression table"]:
+            report.note(f"{table.name} has nothing for {count(len(absent), 'sample')}: {some(absent)}.")
+        if extra := unmatched[table.name]:
+            report.note(f"Left out {count(len(extra), 'name')} in {table.name} without expression data: {some(extra)}.")
+        rows = [(name, table.name, only_in) for only_in, names in unmatched.items() for name in names]
+        report.details["unmatched_samples"].append(
+            pd.DataFrame(rows, columns=["sample", "file", "only_in"], dtype=object)
+        )
+        options = list(dict.fromkeys([link.column, *filter(names_samples, columns)]))
+        if link.column in table.columns and len(options) > 1:
+            text = f"Which column of {table.name} names the samples?"
+            report.ask(Question("id_columns", table.label, text, {name: name for name in options}, link.column))
+
+
+def _comparable(annotation: str, column: str, aliases: pd.Series) -> bool:
+    """Two columns of plain numbers overlap by chance, so they must also share a word, such as 'cosmic'."""
+    if not aliases.str.fullmatch(r"(\d{1,5}(\.0)?)?").all():
+        return True
+    first, second = (
+        set(words(re.sub("ID$", " id", name)).split()) - {"id", "identifier"} for name in (annotation, column)
+    )
+    return bool(first & second) or first == second

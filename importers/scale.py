@@ -1,0 +1,57 @@
+"""Recognising counts, linear and log values, and bringing them to a log scale."""
+
+import numpy as np
+import pandas as pd
+
+from importers.choices import LABELS, Transform
+from importers.report import Report, count
+
+_HIGHEST_LOG = 30  # 2**30 lies above any intensity or count
+_PROBED_VALUES = 200_000
+_SCALES: dict[Transform, str] = {"log2_cpm": "read counts", "log2": "a linear scale", "none": "a log scale"}
+
+
+def to_log_scale(values: np.ndarray, report: Report) -> None:
+    """Transforms genes × samples in place, since the matrix may fill most of the memory."""
+    as_read = _probe(values)
+    proposed = propose_transform(as_read)
+    transform = report.detected["transform"] = report.choices.transform or proposed
+    if transform != "none":
+        if negative := np.count_nonzero(values < 0):
+            report.note(f"Raised {count(negative, 'negative value')} to 0 before taking logarithms.")
+            np.maximum(values, 0, out=values)
+        if transform == "log2_cpm":
+            totals = np.sum(values, axis=0, where=~np.isnan(values))
+            values *= 1e6 / np.where(totals > 0, totals, 1)
+        values += 1
+        np.log2(values, out=values)
+    done = "kept them as read" if transform == "none" else f"applied {LABELS['transform'][transform]}"
+    span = f"about {as_read.min():,.4g} to {as_read.max():,.6g}"
+    report.note(f"The expression values ({span}) look like {_SCALES[proposed]}: {done}.")
+    for stage, probed in (("as read", as_read), ("stored", as_read if transform == "none" else _probe(values))):
+        counts, edges = np.histogram(probed, bins=40 if np.ptp(probed) > 1e-9 * abs(probed[0]) else 1)
+        report.details["values"].append(
+            pd.DataFrame({"stage": stage, "low": edges[:-1], "high": edges[1:], "count": counts})
+        )
+
+
+def propose_transform(values: np.ndarray) -> Transform:
+    low, median, high, top = np.quantile(values, [0.01, 0.5, 0.99, 0.999], method="lower")
+    if low >= 0:
+        # Most genes of an RNA-seq table are near zero, so only its far tail shows the scale.
+        linear = high > _HIGHEST_LOG or top > 2 * _HIGHEST_LOG or (median < 3 and values.max() > 100)
+    else:
+        # Older arrays subtract a background; values centred on zero are ratios or scores.
+        linear = high > _HIGHEST_LOG and high > -2 * low and median > 0
+    if not linear:
+        return "none"
+    return "log2_cpm" if values.min() >= 0 and (values == np.round(values)).all() else "log2"
+
+
+def _probe(values: np.ndarray) -> np.ndarray:
+    """Finite values from all over the matrix."""
+    probed = values.ravel(order="K")
+    if probed.size > _PROBED_VALUES:
+        probed = probed[np.sort(np.random.default_rng(0).integers(probed.size, size=_PROBED_VALUES))]
+    probed = probed[~np.isnan(probed)]
+    return probed if probed.size else values[~np.isnan(values)]
