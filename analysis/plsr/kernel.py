@@ -124,7 +124,7 @@ def score_many(predictions: np.ndarray, response: np.ndarray, resistant: np.ndar
             for value in high[:highs]:
                 for j in range(_BLOCK):
                     lead = np.int32(lead + np.int32(value > block[j]) - np.int32(value < block[j]))
-        performance[1, model] = 0.5 + 0.5 * lead / max(highs * lows, 1)
+        performance[1, model] = 0.5 + 0.5 * lead / max(int(highs * lows), 1)
     return performance
 
 

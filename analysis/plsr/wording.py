@@ -43,7 +43,7 @@ def _steps(options: PlsrOptions, left: pd.Series, facts: Mapping[str, Any]) -> I
         f"both within {options.plateau_tolerance:g} of their best, or failing that came nearest."
     )
     if options.pathway_filter:
-        outcome = "These formed the final model" if facts["pathway_model"] else "The core model therefore was final"
+        outcome = "Only these were kept" if facts["pathway_model"] else "The core model therefore was final"
         yield (
             f"Of its genes, {left['in_pathway']:,} lay in pathways of {' or '.join(options.gene_sets)} that were "
             f"enriched at p < {options.pathway_p:g} (hypergeometric test against the variable genes). {outcome}."

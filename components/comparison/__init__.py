@@ -6,6 +6,7 @@ from itertools import cycle
 
 import pandas as pd
 
+from analysis.registry import find_method
 from components import theme
 from components.cards import Card, View
 from components.comparison.curves import cohort_curves, held_out_curves
@@ -42,7 +43,7 @@ def overview(runs: list[Run]) -> Iterator[Card]:
         rows.append(
             {
                 "Run": run.label,
-                "Method": spec.method,
+                "Method": find_method(spec.method).title,
                 "Trained on": ", ".join(filter(None, training)),
                 "Held out": f"{run.measure}: {estimate_text(summary.held_out)}" if summary.held_out else "n/a",
                 "As published": theme.number(summary.as_published.value if summary.as_published else None),

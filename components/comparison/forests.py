@@ -25,7 +25,7 @@ def held_out_figures(runs: list[Run]) -> Iterator[Card]:
         for run in runs
         for name, colour, estimate in (
             (run.label, run.colour, run.view.summary.held_out),
-            (f"Ridge baseline of {run.letter}", theme.FAINT, run.view.summary.baseline),
+            (f"Ridge baseline of {run.letter}", theme.NEUTRAL, run.view.summary.baseline),
         )
         if estimate
     )
@@ -93,8 +93,9 @@ def _intervals(rows: pd.DataFrame) -> pd.Series:
 def _forest(rows: pd.DataFrame, texts: pd.Series, x: str, chance: float = 0) -> go.Figure:
     """The shared dot plot, with each row's figures written out on its right."""
     figure = interval_figure(rows, x=x, chance=chance)
+    figure.update_yaxes(ticklabelstandoff=6)
     written = [theme.plain(text, 64) for text in texts]
     figure.update_traces(hovertext=written, hovertemplate="%{hovertext}<extra></extra>", showlegend=False)
-    right = {"overlaying": "y", "side": "right", "ticktext": written, "showline": False}
+    right = {"overlaying": "y", "side": "right", "ticktext": written, "showline": False, "ticklabelstandoff": 12}
     figure.update_layout(yaxis2=figure.layout.yaxis.to_plotly_json() | right, height=max(220, 100 + 26 * len(rows)))
     return figure.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)

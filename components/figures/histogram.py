@@ -15,7 +15,9 @@ def cut_histogram(
 ) -> tuple[go.Figure, pd.DataFrame]:
     """Bars stacked by group, and their counts. Bins are laid so that one edge is the cutoff."""
     width = np.ptp(values.to_numpy()) / np.clip(len(values) // 3, 12, 30) or 1.0
-    counts = pd.crosstab((np.floor((values - cutoff) / width) + 0.5) * width + cutoff, groups)
+    # A value on the cutoff is drawn on the side of its group.
+    below = (values == cutoff) & (values.groupby(groups).transform("mean") < cutoff)
+    counts = pd.crosstab((np.floor((values - cutoff) / width) - below + 0.5) * width + cutoff, groups)
     figure = theme.new_figure(x=x, y=y, barmode="stack", legend_traceorder="normal", shapes=[vertical_line(cutoff)])
     if counts.sum(axis=1).max() < 8:
         figure.update_yaxes(dtick=1)

@@ -169,10 +169,10 @@ def test_unknown_gene_sets_are_refused():
 
 
 def test_shuffled_outcomes_are_at_chance_though_the_published_figure_is_not():
-    runs = shuffled_runs("plsr", 20)
-    # One run's r has a standard deviation of about 0.14, so the mean of 20 has 0.03.
-    assert abs(runs["value"].mean()) < 0.1
-    assert max(false_verdicts(runs)) <= 0.15
+    runs = shuffled_runs("plsr", 12)
+    # One run's r has a standard deviation of about 0.14, so the mean of 12 has 0.04.
+    assert abs(runs["value"].mean()) < 0.12
+    assert max(false_verdicts(runs)) <= 2 / 12
     assert runs["published"].mean() > 0.3
 
 

@@ -25,6 +25,10 @@ def forward_selection(view: View) -> Iterator[Card]:
         return
     curves, options = view.tables["forward_selection"], view.summary.facts["plsr_options"]
     size, tolerance = int(view.tables["gene_funnel"]["core"].iloc[0]), options["plateau_tolerance"]
+    if len(curves) == 1:
+        guide = "No more genes were selected than forward selection starts from, so all of them form the core model."
+        yield Card("Forward selection", guide, stats={"Core genes": f"{size:,} of {size:,}"}, wide=True)
+        return
     core = curves[curves["genes"] == size].iloc[0]
     reached = all(core[curve] >= curves[curve].max() - tolerance for curve in ("smooth_r", "smooth_auc"))
     rule = "is the first at which both are" if reached else "comes nearest to having both"
@@ -161,9 +165,10 @@ def _pairs_figure(weights: pd.DataFrame, most: int) -> go.Figure:
     """Li's S2 Figure: a triangle of scatter plots with their correlations, and the consensus in its last row."""
     drawn, size = weights.iloc[scatter.thin(len(weights), most)], weights.shape[1] - 1
     genes = [theme.plain(gene, 30) for gene in drawn.index]
-    common = {"range": [0, 1.1 * weights.to_numpy().max()], "nticks": 4, "tickfont": {"size": 11}}
+    common = {"range": [0, 1.2 * weights.to_numpy().max()], "nticks": 4, "tickfont": {"size": 11}}
+    marker = {"size": 4 if len(drawn) > 40 else 7, "opacity": 0.6}
     layout: dict[str, Any] = {"annotations": []}
-    traces = []
+    traces: list[dict[str, Any]] = []
     for row, column in product(range(size), repeat=2):
         if column > row:
             continue
@@ -191,7 +196,7 @@ def _pairs_figure(weights: pd.DataFrame, most: int) -> go.Figure:
                 "xaxis": f"x{axis}",
                 "yaxis": f"y{axis}",
                 "mode": "markers",
-                "marker": {"size": 4, "color": theme.translucent(theme.ACCENT if bottom else theme.NEUTRAL, 0.55)},
+                "marker": marker | {"color": theme.ACCENT if bottom else theme.NEUTRAL},
                 "hoverinfo": "text",
             }
         )

@@ -53,7 +53,7 @@ def split_performance(view: View) -> Iterator[Card]:
     chosen = sets[sets["set"] == int(number)].iloc[0]
     splits = view.tables["_splits"]
     splits = splits[splits["set"] == chosen["set"]]
-    training, random, balance = view.summary.facts["split_sizes"]
+    _, random, balance = view.summary.facts["split_sizes"]
     searched = view.summary.facts["plsr_options"]["random_splits"]
     yield Card(
         "Split performance",
@@ -65,7 +65,6 @@ def split_performance(view: View) -> Iterator[Card]:
         data=splits,
         controls=[Choice("set", "Balanced split", offered, number)],
         stats={
-            "Lines for training, random and balance validation": f"{training:,}, {random:,} and {balance:,}",
             "Best balance r": theme.number(chosen["best_r"]),
             "Its AUC": theme.number(chosen["best_auc"]),
             "Rank of this set": f"{chosen['rank']} of {len(sets):,}",
@@ -73,6 +72,7 @@ def split_performance(view: View) -> Iterator[Card]:
         badge="In sample",
         wide=True,
     )
+    yield _scheme(view)
     yield Card(
         "All balanced splits",
         "Each point is one set, placed by its models' mean performance: the average of r and 2 × AUC − 1. Above the "
@@ -89,6 +89,34 @@ def split_performance(view: View) -> Iterator[Card]:
         "balance is worse than random. Click a set to see its models.",
         table=sets[list(COLUMNS)].rename(columns=COLUMNS),
         opens=Opens("set", column="Set"),
+        wide=True,
+    )
+
+
+def _scheme(view: View) -> Card:
+    """Li's Figure 1B."""
+    options = view.summary.facts["plsr_options"]
+    parts = ["Random training", "Random validation", "Balance validation"]
+    sizes = pd.DataFrame({"part": parts, "lines": view.summary.facts["split_sizes"]})
+    total = sizes["lines"].sum()
+    figure = theme.new_figure(x="Cell lines", height=130, barmode="stack", showlegend=False, margin={"t": 5, "l": 20})
+    figure.update_layout(xaxis_range=[0, total], yaxis_visible=False)
+    for part, lines, colour in zip(parts, sizes["lines"], (theme.NEUTRAL, theme.ACCENT, theme.HIGHLIGHT), strict=True):
+        figure.add_bar(
+            x=[lines],
+            orientation="h",
+            marker={"color": theme.translucent(colour, 0.35)},
+            text=f"{part}<br>{lines:,} ({lines / total:.0%})",
+            textfont={"color": theme.INK},
+            insidetextanchor="middle",
+            hoverinfo="skip",
+        )
+    return Card(
+        "How the lines are split",
+        f"Each of {options['balanced_splits']:,} sets puts lines aside for balance validation, equally from the "
+        f"sensitive, middle and resistant thirds. The rest is then split {options['random_splits']:,} times.",
+        figure=figure,
+        data=sizes,
         wide=True,
     )
 
