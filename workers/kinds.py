@@ -17,7 +17,7 @@ Report = Callable[[str, float], None]
 KINDS = {
     "import": "workers.imports:run_import",
     "download": "workers.imports:run_download",
-    "overview": "workers.imports:run_overview",
+    "single_file": "workers.imports:run_single_file",
 }
 
 
