@@ -126,9 +126,13 @@ def note_progress(store: Store, task: Task, label: str, fraction: float) -> bool
     return stored is not None
 
 
-def workers_alive(store: Store) -> list[Worker]:
+def all_workers(store: Store) -> list[Worker]:
     with store.session() as session:
-        return list(session.scalars(select(Worker).where(Worker.seen >= time.time() - SILENCE)))
+        return list(session.scalars(select(Worker)))
+
+
+def workers_alive(store: Store) -> list[Worker]:
+    return [worker for worker in all_workers(store) if worker.seen >= time.time() - SILENCE]
 
 
 def unfinished_ids(store: Store) -> set[str]:

@@ -2,9 +2,14 @@
 
 import ipaddress
 from pathlib import Path
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from analysis.errors import UserError
+
+_EXAMPLES = {"public_url": "https://markerlab.example.org, with no path", "broker_url": "redis://:password@host:6379/0"}
 
 
 class Settings(BaseSettings):
@@ -12,11 +17,12 @@ class Settings(BaseSettings):
 
     home: Path = Path("~/.markerlab")
     database_url: str | None = None  # None: SQLite in the data folder
-    broker_url: str | None = None  # None: Celery's filesystem broker in the data folder
+    broker_url: str | None = Field(None, pattern="^rediss?://")  # None: the filesystem broker in the data folder
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
     host: str = "127.0.0.1"
     port: int = Field(8050, ge=0, le=65535)
-    workers: int | None = Field(None, ge=0)  # None: one per core
+    workers: int | None = Field(None, ge=0, le=1024)  # None: one per core; 0: `serve` starts none
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("home")
     @classmethod
@@ -27,6 +33,16 @@ class Settings(BaseSettings):
     def on_network(self) -> bool:
         """Whether other machines can reach the dashboard, which then needs accounts."""
         return self.public_url is not None or not is_loopback(self.host)
+
+
+def read_settings(**given: Any) -> Settings:
+    try:
+        return Settings(**given)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    name = str(error["loc"][0])
+    reason = f"It must look like {_EXAMPLES[name]}" if name in _EXAMPLES else error["msg"]
+    raise UserError(f"MARKERLAB_{name.upper()} is not valid. {reason}.")
 
 
 def is_loopback(host: str) -> bool:

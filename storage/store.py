@@ -14,6 +14,12 @@ from analysis.errors import UserError
 from storage.migrate import check_format, migrate
 from storage.settings import Settings
 
+_LOCKS = {
+    "sqlite": "BEGIN IMMEDIATE",
+    # The timeout takes the lock from a machine that vanishes while holding it.
+    "postgresql": "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), pg_advisory_xact_lock(1)",
+}
+
 
 class Store:
     def __init__(self, settings: Settings) -> None:
@@ -37,9 +43,8 @@ class Store:
     @contextmanager
     def exclusive(self) -> Iterator[Session]:
         """One transaction that no other exclusive one overlaps, in any process on any machine."""
-        lock = "BEGIN IMMEDIATE" if self.engine.dialect.name == "sqlite" else "SELECT pg_advisory_xact_lock(1)"
         with self.session() as session:
-            session.execute(text(lock))
+            session.execute(text(_LOCKS[self.engine.dialect.name]))
             yield session
 
     def folder(self, name: str) -> Path:

@@ -46,7 +46,7 @@ def celery_app(store: Store) -> Celery:
         broker_connection_max_retries=None,
     )
     # The read and write URLs, because a CELERY_BROKER_URL meant for another program would override `broker_url`.
-    url = store.settings.broker_url or "filesystem://"
+    url = store.settings.broker_url or "filesystem://localhost"
     app.conf.update(broker_read_url=url, broker_write_url=url)
     if store.settings.broker_url:
         app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}

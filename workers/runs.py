@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis.errors import UserError
 from analysis.method import Inputs, Method, Stage
-from analysis.registry import find_method
+from analysis.registry import IMPORTED, find_method
 from analysis.result import Result, Summary
 from analysis.spec import Spec, Strict
 from storage.access import NotFoundError, Viewer, clean_name
@@ -101,7 +101,7 @@ def import_model(store: Store, viewer: Viewer, name: str, data: bytes) -> Job:
 
     if not viewer.is_member:
         raise NotFoundError
-    spec = Spec(method="imported", name=clean_name(name))
+    spec = Spec(method=IMPORTED, name=clean_name(name))
     sentence = "This model was imported from a file. Apply it to a dataset to score samples and to test it."
     result = Result(Summary(verdict=None, sentence=sentence), {}, Model.from_bytes(data))
     job = Job(id=new_id(), kind="run", name=spec.name, method=spec.method, spec=spec.model_dump(mode="json"))

@@ -1,0 +1,44 @@
+"""Removing what interrupted work left behind. Stored datasets and results are never judged to be left over."""
+
+import json
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import select
+
+from storage.jobs import UNFINISHED
+from storage.schema import Job
+from storage.space import keep_reserve
+from storage.store import Store
+
+HOUR = 3600.0
+UPLOAD_LIFE = 24 * HOUR
+
+
+def tidy(store: Store) -> None:
+    from storage.files import STAGING_PREFIX  # brings pandas, which a supervisor's first heartbeat must not wait for
+
+    # Listed before the jobs are read, so that a job submitted in between keeps its files.
+    shards, uploads = list(store.folder("shards").iterdir()), list(store.folder("uploads").iterdir())
+    with store.session() as session:
+        unfinished = dict(session.execute(select(Job.id, Job.spec).where(Job.status.in_(UNFINISHED))).tuples().all())
+        stopped = session.scalars(select(Job.id).where(Job.status.in_(["failed", "cancelled"]))).all()
+    results, mentioned = store.folder("results"), json.dumps(unfinished)
+    staging = [*results.glob(f"{STAGING_PREFIX}*"), *store.folder("sources").glob(f"{STAGING_PREFIX}*")]
+    for path in [
+        *(path for path in shards if path.name not in unfinished),
+        *(results / job_id for job_id in stopped),
+        *(path for path in uploads if path.name not in mentioned and _untouched_for(path, UPLOAD_LIFE)),
+        *(path for path in staging if _untouched_for(path, HOUR)),
+        *(path for path in store.folder("messages-taken").iterdir() if _untouched_for(path, 60)),
+    ]:
+        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+    keep_reserve(store)
+
+
+def _untouched_for(path: Path, seconds: float) -> bool:
+    with suppress(FileNotFoundError):
+        return all(part.stat().st_mtime < time.time() - seconds for part in [path, *path.rglob("*")])
+    return False
