@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.combat import batch_adjustments
 from analysis.data import Dataset
 from analysis.fingerprints import fingerprints, probe_genes, recognise
-from analysis.matrices import BLOCK_VALUES, Moments, fill_gaps, mid_ranks, moments, take
+from analysis.matrices import BLOCK_VALUES, Moments, fill_gaps, moments, sorted_ranks, take
 from analysis.selection import as_text, kept_samples, select_samples
 from analysis.spec import Selection
 
@@ -33,7 +33,8 @@ class Reference:
     def of(cls, training: pd.DataFrame, method: Harmonisation, batch_column: str | None = None) -> "Reference":
         values = training.to_numpy()
         spread = moments(values)
-        total = sum(np.sort(fill_gaps(block, spread.mean), axis=1).sum(axis=0) for block in _row_blocks(values))
+        blocks = np.array_split(values, values.size // BLOCK_VALUES + 1)
+        total = np.sum([np.sort(fill_gaps(block, spread.mean), axis=1).sum(axis=0) for block in blocks], axis=0)
         genes = pd.DataFrame(vars(spread), index=training.columns, dtype=float)
         return cls(method, genes, total / len(values), fingerprints([training], probe_genes(training)), batch_column)
 
@@ -58,9 +59,13 @@ class Harmonised:
 def quantile_normalise(values: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Give each row the target's distribution, as `preprocessCore::normalize.quantiles.use.target` does."""
     target = np.sort(target[~np.isnan(target)])
-    present = (~np.isnan(values)).sum(axis=1, keepdims=True)
-    position = (len(target) - 1) * (mid_ranks(values) - 1) / np.maximum(present - 1, 1)
-    return np.interp(position, np.arange(len(target)), target)
+    places, normalised = np.arange(len(target), dtype=float), np.full(values.shape, np.nan)
+    for sample, result in zip(values, normalised, strict=True):
+        order, ranks = sorted_ranks(sample)
+        present = int(np.count_nonzero(~np.isnan(sample)))  # missing values sort last
+        position = (ranks[:present] - 1) * ((len(target) - 1) / max(present - 1, 1))
+        result[order[:present]] = np.interp(position, places, target)
+    return normalised
 
 
 def joint_variance(first: Moments, second: Moments) -> np.ndarray:
@@ -145,8 +150,7 @@ def _harmonise_batch(
         values = _mapped(expression, chosen, mapping)
     elif how in ("quantile", "too few"):
         raw, columns = take(expression, chosen, shared).to_numpy(), shared.get_indexer(wanted)
-        blocks = [quantile_normalise(block, reference.quantiles)[:, columns] for block in _row_blocks(raw)]
-        values = pd.DataFrame(np.vstack(blocks), index=chosen, columns=wanted)
+        values = pd.DataFrame(quantile_normalise(raw, reference.quantiles)[:, columns], index=chosen, columns=wanted)
     else:
         values = take(expression, chosen, wanted)
     measured = values.columns[~np.isnan(values.to_numpy()).all(axis=0)]
@@ -163,7 +167,3 @@ def _mapped(expression: pd.DataFrame, samples: pd.Index, mapping: pd.DataFrame) 
 def _complete(reference: Reference, values: pd.DataFrame, genes: pd.Index) -> pd.DataFrame:
     filled = fill_gaps(values.reindex(columns=genes, copy=False).to_numpy(), reference.moments(genes).mean)
     return pd.DataFrame(filled, index=values.index, columns=genes, copy=False)
-
-
-def _row_blocks(values: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(values, min(len(values), values.size // BLOCK_VALUES + 1))

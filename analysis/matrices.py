@@ -54,6 +54,21 @@ def fill_gaps(values: np.ndarray, means: np.ndarray) -> np.ndarray:
     return np.where(gaps, np.nan_to_num(means), values) if gaps.any() else values
 
 
+def sorted_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that sorts a vector, and the ranks from 1 in that order. Ties share their mean rank."""
+    order = np.argsort(values)
+    ordered = values[order]
+    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    if len(edges) > len(values):
+        return order, np.arange(1.0, len(values) + 1)
+    return order, np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+
+
 def mid_ranks(values: np.ndarray) -> np.ndarray:
     """Ranks from 1 along the last axis; ties share their mean rank, and missing values stay missing."""
-    return pd.DataFrame(np.atleast_2d(values).T).rank().to_numpy().T.reshape(np.shape(values))
+    values = np.asarray(values, dtype=float)
+    ranks = np.empty(values.shape)
+    for row in np.ndindex(values.shape[:-1]):
+        order, ranked = sorted_ranks(values[row])
+        ranks[row][order] = ranked
+    return np.where(np.isnan(values), np.nan, ranks)

@@ -90,7 +90,7 @@ class Seen:
 class StoredMapping:
     """An earlier cohort's harmonisation and cutoff, for single samples from the same platform."""
 
-    genes: pd.DataFrame  # by gene: scale, shift
+    genes: pd.DataFrame  # by gene: scale, shift; empty after quantile normalisation, which needs only the cutoff
     cutoff: float
 
 
@@ -160,9 +160,9 @@ class Model:
         """
         place = f"{field}.dataset" if field else None
         self.check_coverage(dataset.expression.columns, dataset.name, place)
-        stored = self.stored_mapping(reuse).genes if reuse else None
+        stored = self.stored_mapping(reuse).genes if reuse else pd.DataFrame()
         genes = pd.Index([*self.genes, *also]).unique()
-        harmonised = harmonise(self.reference, dataset, selection, genes=genes, stored=stored)
+        harmonised = harmonise(self.reference, dataset, selection, genes=genes, stored=None if stored.empty else stored)
         missing_weight = self.check_coverage(harmonised.measured, dataset.name, place)
         expression = harmonised.expression.iloc[:, : len(self.genes)]
         row = recognise(self.seen.fingerprints, dataset.expression, expression.index)

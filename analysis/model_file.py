@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from analysis.errors import UserError
 from analysis.harmonise import Harmonisation, Reference
-from analysis.model import Model, Scale, Seen, StoredMapping
+from analysis.model import Detailed, Model, Scale, Seen, StoredMapping
 from analysis.options import CutoffRule
 from analysis.spec import Strict
 
@@ -142,6 +142,8 @@ def _assemble(manifest: Manifest, tables: dict[str, pd.DataFrame]) -> Model:
 def _check_consistent(model: Model) -> None:
     """Parts that each read well may still not fit together: try the model on its own average sample."""
     average = model.reference.genes.loc[model.genes, ["mean"]].T
+    if isinstance(model.scorer, Detailed):
+        model.scorer.details(average, np.array([len(model.seen.held_out) - 1]))
     numbers = [model.gene_weights(), model.scorer.score(average), model.reference.quantiles]
     numbers += [mapping.genes for mapping in model.mappings.values()]
     if not (

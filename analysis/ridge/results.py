@@ -31,7 +31,7 @@ def one_drug_result(plan: Plan, models: DrugModels, held_out: np.ndarray) -> Res
 
 
 def screen_result(plan: Plan, screen: Screen, models: DrugModels, held_out: np.ndarray) -> Result:
-    panel, metric = plan.panel, "Mean Pearson r"
+    panel, metric = plan.panel, "mean Pearson r"
     drugs = _accuracy(screen, held_out, _fitted(plan, models), panel.folds)
     scorer = PanelScorer(models, drugs, held_out)
     model = panel.freeze(scorer, plan.options, scorer.overall(held_out), reference=plan.reference)

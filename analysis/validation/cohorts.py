@@ -107,16 +107,22 @@ def validate(
         notes = [*outcomes.notes, cutoff.note, *_notes(record)]
         found.missing_genes[outcomes.name] = scored.missing_genes
         found.notes += [f"{outcomes.name}: {note}" for note in notes if note]
-        if scored.harmonised.mapping is not None and cutoff.value is not None and not reuse:
-            found.mappings[outcomes.name] = StoredMapping(scored.harmonised.mapping, cutoff.value)
+        if (mapping := _mapping_to_store(scored)) is not None and cutoff.value is not None and not reuse:
+            found.mappings[outcomes.name] = StoredMapping(mapping, cutoff.value)
     if records:
         found.tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
         found.tables["cohorts"] = pd.DataFrame(records)
-    if found.mappings:
+    if any(record["harmonisation"] in ("combat", "joint-combat") for record in records):
         found.notes.append(RELATIVE_GROUPS)
     found.methods_text = validation_methods(records)
     found.facts = {"scale": model.scale.model_dump(), "validation": records}
     return found
+
+
+def _mapping_to_store(scored: Scored) -> pd.DataFrame | None:
+    if scored.harmonised.how == "quantile":
+        return pd.DataFrame(columns=["scale", "shift"], dtype=float)
+    return scored.harmonised.mapping
 
 
 def _describe(outcomes: Outcomes, scored: Scored, rows: pd.DataFrame) -> dict[str, Any]:

@@ -19,8 +19,13 @@ HARMONISED = {
 def with_interval(name: str, value: float | None, low: float | None, high: float | None) -> str:
     if value is None:
         return f"{name} could not be estimated"
-    bounds = "" if low is None or high is None else f", 95% interval {low:.2f} to {high:.2f}"
+    bounds = "" if low is None or high is None else f", 95% interval {_bound(low)} to {_bound(high)}"
     return name + f" {value:.2f}{bounds}".replace("-", "−")
+
+
+def _bound(value: float) -> str:
+    """With a third decimal where two would hide the side of chance that it lies on."""
+    return f"{value:.3f}" if round(value, 2) in (0, 0.5, 1) else f"{value:.2f}"
 
 
 def held_out_sentence(estimate: Estimate, samples: str) -> str:
@@ -39,7 +44,7 @@ def cohort_sentence(name: str, figures: Mapping[str, Any]) -> str:
     if figures.get("in_sample"):
         return f"The model saw the outcomes of {name}, so its figures there are in sample and carry no verdict."
     if "verdict" not in figures:
-        return f"{name} was scored, but has too few outcomes to test the model on."
+        return f"{name} was scored, but has no outcomes, or too few, to test the model on."
     metric, keys, better, worse = {
         "cox": (
             "hazard ratio per SD towards resistance",

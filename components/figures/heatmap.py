@@ -11,8 +11,8 @@ from components.figures.clustermap import Bars, Colours, Strip, clustermap
 MOST_COLUMNS = 160
 
 
-def ordered_heatmap(expression: pd.DataFrame, order: pd.Series, *, x: str) -> go.Figure:
-    """`expression` is samples × genes in SDs. `order` is a number or a class for each sample, and names itself.
+def ordered_heatmap(expression: pd.DataFrame, order: pd.Series, *, x: str, classes: dict[str, str]) -> go.Figure:
+    """`expression` is samples × genes in SDs. `order` is a named number, or a key of `classes`, for each sample.
 
     Past `MOST_COLUMNS` samples, neighbours are averaged.
     """
@@ -26,7 +26,7 @@ def ordered_heatmap(expression: pd.DataFrame, order: pd.Series, *, x: str) -> go
         matrix,
         Colours("Expression (SD from the mean)", theme.EXPRESSION_SCALE, -2, 2),
         row_tree=ward_tree(matrix) if len(matrix) > 2 else None,
-        above=[] if numeric else [Strip(str(order.name), value.tolist())],
+        above=[] if numeric else [Strip(str(order.name), value.tolist(), classes)],
         below=[Bars(str(order.name), value)] if numeric else [],
         x=x,
         clicks=matrix.index.tolist(),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.cutoffs import valley_or_median
+from analysis.cutoffs import resistant_lines, valley_or_median
 from analysis.held_out import auc_estimate, held_out_correlation, standardise_within_folds
 from analysis.result import Estimate
 from components import theme
@@ -56,7 +56,7 @@ def held_out_cards(table: pd.DataFrame, label: str) -> Iterator[Card]:
         },
     )
     cut = valley_or_median(observed)
-    sensitive = observed < cut if (observed < cut).any() else observed <= cut
+    sensitive = ~resistant_lines(observed)
     area = auc_estimate(-score, sensitive, fold, cross_validated=True)
     if area.value is not None:
         curves = {f"AUC {theme.number(area.value)}": (-standardise_within_folds(score, fold), sensitive)}

@@ -21,15 +21,23 @@ HEATMAP_GENES = 40
 PATHWAY_BARS = 15
 MOST_PATHWAY_CHOICES = 200
 OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
-LEVEL_COLOURS = {"high": theme.EXPRESSION_SCALE[-1][1], "low": theme.EXPRESSION_SCALE[0][1]}
+LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
 SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts"}
+
+
+def class_colours(view: View) -> dict[str, str]:
+    """For a model of two classes: the favourable one has the colour of sensitivity."""
+    facts = view.summary.facts
+    return {
+        name: theme.SENSITIVE if name == facts["favourable"] else theme.RESISTANT for name in facts.get("classes", [])
+    }
 
 
 def signature(view: View) -> Iterator[Card]:
     if "signature" not in view.tables or view.tables["signature"].empty:
         yield Card("No signature", "This run found no model. The notes above say what to try.", wide=True)
         return
-    table = view.tables["signature"]
+    table = _signature(view)
     yield Card(
         "Signature genes",
         "A weight is the change in score for one standard deviation of the gene. Click a gene to see it against the "
@@ -100,7 +108,17 @@ def gene_view(view: View) -> Iterator[Card]:
         controls += choices
         cards += _gene_in_cohort(replace(cohort, rows=cohort.rows.assign(level=stored[GENE_PREFIX + gene])), gene)
     yield Card("One gene against the outcomes", guide, controls=controls, wide=True)
-    yield from cards
+    yield from cards[:-1]
+    yield from (replace(last, wide=len(cards) % 2 == 1) for last in cards[-1:])
+
+
+def _signature(view: View) -> pd.DataFrame:
+    """A model of two classes predicts those, not sensitivity and resistance."""
+    table, facts = view.tables["signature"], view.summary.facts
+    if "classes" not in facts:
+        return table
+    names = {"sensitivity" if name == facts["favourable"] else "resistance": name for name in facts["classes"]}
+    return table.assign(direction=table["direction"].map(lambda direction: names.get(direction, direction)))
 
 
 def _genes_of(table: pd.DataFrame) -> list[str]:
@@ -134,7 +152,7 @@ def _heatmap(view: View, genes: pd.Series) -> Iterator[Card]:
     yield Card(
         "Signature heatmap",
         f"The first {len(shown)} genes, clustered. A useful gene changes colour from left to right.{averaged}",
-        figure=ordered_heatmap(expression, order, x=axis),
+        figure=ordered_heatmap(expression, order, x=axis, classes=class_colours(view)),
         data=pd.concat([order, expression], axis=1),
         controls=[Choice("heatmap", "Samples", options, chosen)] if len(options) > 1 else [],
         opens=Opens("gene", tab="Genes"),
@@ -147,7 +165,7 @@ def _pathway_genes(view: View, table: pd.DataFrame) -> Card:
     row = table[table["pathway"] == pathway].iloc[0]
     genes = pd.DataFrame({"gene": row["genes"].split(GENE_SEPARATOR)})
     if "signature" in view.tables:
-        genes = genes.merge(view.tables["signature"], on="gene", how="left")
+        genes = genes.merge(_signature(view), on="gene", how="left")
     offered = {name: name for name in [*table["pathway"].head(MOST_PATHWAY_CHOICES), pathway]}
     return Card(
         "Genes of one pathway",
@@ -197,8 +215,7 @@ def _gene_in_training(view: View, training: pd.DataFrame, gene: str) -> Card:
     if pd.api.types.is_numeric_dtype(rows["outcome"]):
         label = view.summary.facts.get("response_label", "Response")
         return _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
-    colours = dict(zip(sorted(rows["outcome"].unique()), theme.CATEGORIES, strict=False))
-    return _by_class(title, rows.assign(group=rows["outcome"]), gene, colours)
+    return _by_class(title, rows.assign(group=rows["outcome"]), gene, class_colours(view))
 
 
 def _gene_in_cohort(cohort: CohortView, gene: str) -> Iterator[Card]:

@@ -117,6 +117,13 @@ def test_few_samples_get_groups_only_from_a_stored_mapping(result, count):
         validate(result.model, inputs, reuse="another")
 
 
+def test_after_quantile_normalisation_one_sample_reuses_the_cutoff():
+    result = run(harmonisation="quantile")
+    reused = validate(Model.from_bytes(result.model.to_bytes()), inputs_for(subset(trial(), [0])), reuse="trial")
+    expected = result.tables["predictions"][["score", "group"]][:1]
+    pd.testing.assert_frame_equal(reused.tables["predictions"][["score", "group"]], expected)
+
+
 def test_missing_genes_are_reported_and_past_the_limit_refused(result):
     def without(genes):
         return inputs_for(replace(trial(), expression=trial().expression.drop(columns=genes)))

@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 
 from components import theme
 from components.cards import Card, Choice, Opens, View
-from components.sections.pathway_net.naming import OPENS_PATHWAY, OPENS_SAMPLE, SAW_CLASSES, class_colours
+from components.sections.genes import class_colours
+from components.sections.pathway_net.naming import OPENS_PATHWAY, OPENS_SAMPLE, SAW_CLASSES
 from components.sections.pathway_net.studies import drawn_note
 
 PLANES = ((1, 2), (1, 3), (2, 3))

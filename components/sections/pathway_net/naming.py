@@ -17,11 +17,6 @@ def other_class(view: View) -> str:
     return view.summary.facts["classes"][1]
 
 
-def class_colours(view: View) -> dict[str, str]:
-    facts = view.summary.facts
-    return {name: theme.SENSITIVE if name == facts["favourable"] else theme.RESISTANT for name in facts["classes"]}
-
-
 def study_colours(studies: Iterable[str]) -> dict[str, str]:
     return dict(zip(dict.fromkeys(studies), cycle(theme.CATEGORIES)))
 

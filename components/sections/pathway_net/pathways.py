@@ -9,10 +9,10 @@ from analysis.clustering import ward_tree
 from components import theme
 from components.cards import Card, Choice, Opens, View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap
+from components.sections.genes import class_colours
 from components.sections.pathway_net.naming import (
     OPENS_PATHWAY,
     SAW_CLASSES,
-    class_colours,
     other_class,
     study_colours,
     tuning_words,
@@ -47,8 +47,8 @@ def selected(view: View) -> Iterator[Card]:
         stats[f"Selected, {tuning_words(view, 'retuned')}"] = f"{np.count_nonzero(listed['retuned_coefficient']):,}"
     yield Card(
         "Selected pathways",
-        f"A coefficient is the change in the log odds of {other_class(view)} from a score of 0 to 1. Trust those that "
-        "most held-out folds also selected. Click a pathway for its curve.",
+        f"A coefficient is the change in the log odds of {other_class(view)} from a score of 0 to 1. Those that few "
+        "held-out folds also selected are the least certain. Click a pathway for its curve.",
         table=pd.DataFrame(table),
         data=listed,
         stats=stats,

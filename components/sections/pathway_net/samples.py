@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from components import theme
 from components.cards import Card, Choice, View
 from components.figures import scatter
-from components.sections.pathway_net.naming import OPENS_PATHWAY, OPENS_SAMPLE, class_colours, other_class
+from components.sections.genes import class_colours
+from components.sections.pathway_net.naming import OPENS_PATHWAY, OPENS_SAMPLE, other_class
 
 BASIS = {
     "held out": "Scored by the model that was fitted without it.",
