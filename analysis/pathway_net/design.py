@@ -84,13 +84,9 @@ def tuning_folds(training: pd.DataFrame, leave_out: str, fallback_folds: int, se
 
 
 def _reserve(samples: pd.DataFrame, options: PathwayNetOptions, rng: Generator) -> np.ndarray:
-    known = samples["study"].unique()
-    for key in ("blind_studies", "split_studies"):
-        for name in getattr(options, key):
-            if name not in known:
-                raise UserError(f"The run has no study '{name}'. {suggest(name, known)}", field=f"options.{key}")
-    blind = samples["study"].isin(options.blind_studies).to_numpy()
-    for name in sorted(set(options.split_studies) - set(options.blind_studies)):
+    whole = _named_studies(samples, options.blind_studies, "options.blind_studies")
+    blind = samples["study"].isin(whole).to_numpy()
+    for name in sorted(_named_studies(samples, options.split_studies, "options.split_studies") - whole):
         labelled = samples[(samples["study"] == name) & samples["other"].notna()]
         classes = labelled.groupby("unit")["other"].mean()
         drawn = [
@@ -102,6 +98,15 @@ def _reserve(samples: pd.DataFrame, options: PathwayNetOptions, rng: Generator) 
             raise UserError(f"'{name}' is too small to give a share to the blind test.", field="options.split_studies")
         blind |= samples["unit"].isin(drawn).to_numpy()
     return blind
+
+
+def _named_studies(samples: pd.DataFrame, names: list[str], field: str) -> set[str]:
+    """A study answers to its name in the run, and to its name in its own dataset."""
+    known = samples[["study", "own_study"]].drop_duplicates()
+    for name in names:
+        if not (known == name).any(axis=None):
+            raise UserError(f"The run has no study '{name}'. {suggest(name, known['study'])}", field=field)
+    return set(known["study"][known.isin(names).any(axis=1)])
 
 
 def _check_classes(training: pd.DataFrame, classes: tuple[str, str], options: PathwayNetOptions) -> list[str]:
@@ -134,8 +139,13 @@ def _check_classes(training: pd.DataFrame, classes: tuple[str, str], options: Pa
 
 def _leaves_enough(training: pd.DataFrame, folds: np.ndarray, fewest: int) -> bool:
     """Whether leaving out any one fold keeps `fewest` independent samples of each class."""
-    other, unit = training["other"].to_numpy(), training["unit"].to_numpy()
-    return all(len(set(unit[(folds != fold) & (other == value)])) >= fewest for fold in set(folds) for value in (0, 1))
+    for value in (0, 1):
+        own = training["other"].to_numpy() == value
+        spans = pd.Series(folds[own]).groupby(training["unit"].to_numpy()[own])
+        first, last = spans.min().to_numpy(), spans.max().to_numpy()
+        if len(first) - np.bincount(first[first == last]).max(initial=0) < fewest:
+            return False
+    return True
 
 
 def _stratified_folds(training: pd.DataFrame, count: int, rng: Generator) -> np.ndarray:

@@ -30,7 +30,10 @@ class Scaling:
     spread: np.ndarray  # in the reference class, but at least `least_spread`
 
     def apply(self, expression: np.ndarray) -> np.ndarray:
-        return (np.maximum(expression, self.floor) - self.centre) / self.spread
+        scaled = np.maximum(expression, self.floor, order="F")  # by gene, since each pathway reads its own genes
+        scaled -= self.centre
+        scaled /= self.spread
+        return scaled
 
 
 @dataclass(frozen=True)

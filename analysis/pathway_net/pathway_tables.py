@@ -78,7 +78,7 @@ def drawing_tables(plan: Plan, outputs: Outputs, curves: pd.DataFrame) -> dict[s
     for number, part in drawings.groupby(np.repeat(table, len(rows))):
         tables[f"_curves_{number}"] = part.reset_index(drop=True)
 
-    before, after = plan.expression.to_numpy()[rows], plan.prepared(len(plan.design.fits) - 1).corrected[rows]
+    before, after = plan.expression.to_numpy()[rows], plan.corrected(plan.design.final)[rows]
     stages = {"before": fill_gaps(before, moments(before).mean), "after": after}
     tables["_principal_components"] = pd.concat(
         [_first_two_components(values).assign(stage=stage) for stage, values in stages.items()], ignore_index=True

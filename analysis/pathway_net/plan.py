@@ -60,9 +60,8 @@ class Outline:
 class Prepared:
     """One fit's view of all samples."""
 
-    corrected: np.ndarray
     scaling: Scaling
-    scaled: np.ndarray  # stored by gene, since each pathway reads its own genes
+    scaled: np.ndarray
     training: np.ndarray  # the training rows of `scaled`
     is_reference: np.ndarray  # of those rows
 
@@ -81,18 +80,21 @@ class Plan(Outline):
         """How many shards of a stage each fit has."""
         return self.stages()[stage].shards // len(self.design.fits)
 
+    def corrected(self, fit: Fit) -> np.ndarray:
+        """All samples' expression after this fit's ComBat."""
+        study = self.studies.samples["study"].to_numpy()
+        return remove_study_effects(self.expression.to_numpy(), study, fit.corrected, self.design.blind)
+
     def prepared(self, number: int) -> Prepared:
-        """Steps 3 and 4's scaling for one fit. The latest is kept, since its shards come one after another."""
+        """The latest fit's is kept, since its shards come one after another."""
         if number not in self._latest:
             self._latest.clear()
-            fit, study = self.design.fits[number], self.studies.samples["study"].to_numpy()
-            corrected = remove_study_effects(self.expression.to_numpy(), study, fit.corrected, self.design.blind)
-            is_reference = self.classes_of(fit) == 0
+            fit = self.design.fits[number]
+            values, is_reference = self.corrected(fit), self.classes_of(fit) == 0
             floor, spread = self.options.expression_floor, self.options.spread_floor
-            scaling = fit_scaling(corrected[fit.training], is_reference, floor=floor, least_spread=spread)
-            scaled = np.asfortranarray(scaling.apply(corrected))
-            training = np.asfortranarray(scaled[fit.training])
-            self._latest[number] = Prepared(corrected, scaling, scaled, training, is_reference)
+            scaling = fit_scaling(values[fit.training], is_reference, floor=floor, least_spread=spread)
+            values = scaling.apply(values)
+            self._latest[number] = Prepared(scaling, values, np.asfortranarray(values[fit.training]), is_reference)
         return self._latest[number]
 
 

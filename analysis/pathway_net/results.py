@@ -31,6 +31,8 @@ from analysis.pathway_net.scorer import freeze_pathways
 from analysis.pathway_net.tuning import CHOSEN
 from analysis.result import Published, Result, Tables
 
+MOST_SHARED_GENES = 20  # kept for the gene view, whatever their weight
+
 
 def finish(plan: Plan, outputs: Outputs) -> Result:
     fits, design = list(outputs(MODELS)), plan.design
@@ -52,7 +54,7 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
         "pathways": pathways,
         "gene_overlap": gene_overlap(plan, pathways),
     }
-    training = pd.DataFrame(plan.prepared(last).corrected, plan.expression.index, plan.expression.columns, copy=False)
+    training = pd.DataFrame(plan.corrected(design.final), plan.expression.index, plan.expression.columns, copy=False)
     training = training.iloc[design.final.training]
     model = _freeze(plan, final, curves, training, samples["score"].to_numpy())
     held_out = area_under_curve(compared[HELD_OUT, CHOSEN], HELD_OUT)
@@ -61,6 +63,7 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
     findings = Findings(
         methods_text=wording.methods_text(plan, pathways, chosen),
         tables=tables,
+        genes=tables["gene_overlap"].query("selected_pathways > 1")["gene"].head(MOST_SHARED_GENES).tolist(),
         as_published=Published(
             metric="AUC",
             value=area_under_curve(compared[PUBLISHED, CHOSEN], PUBLISHED).value,

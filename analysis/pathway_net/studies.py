@@ -28,7 +28,7 @@ MOST_ANNOTATION_VALUES = 12
 
 @dataclass(frozen=True)
 class Studies:
-    # One row per sample: sample (its name, unique in the run), dataset, own_name (in that dataset), study,
+    # One row per sample: sample and study (names unique in the run), dataset, own_name and own_study (in it),
     # other (1 outside the reference class, 0 inside, NaN if unknown), unit (the same number for replicates).
     samples: pd.DataFrame
     classes: tuple[str, str]  # the reference class and the other, as the first dataset calls them
@@ -110,9 +110,9 @@ def _read_part(dataset: Dataset, selection: Study, field: str, other_class: str 
             field=f"{field}.label",
         )
     part = pd.DataFrame({"class": labels, "other": other, "dataset": dataset.name, "replicate": None})
-    part["study"] = selection_name(selection)
+    part["study"], part["own_study"] = selection_name(selection), dataset.name
     if selection.study:
-        part["study"] = as_text(sample_column(dataset, selection.study, f"{field}.study"))
+        part["study"] = part["own_study"] = as_text(sample_column(dataset, selection.study, f"{field}.study"))
     if selection.replicates:
         part["replicate"] = as_text(sample_column(dataset, selection.replicates, f"{field}.replicates"))
     return part.reset_index(names="own_name")

@@ -102,6 +102,12 @@ def test_a_run_that_scores_no_pathway_finishes_and_says_what_to_try(settings, ad
     assert advice in notes(result)
 
 
+def test_a_filtered_dataset_is_reserved_under_its_own_name():
+    more = [{"dataset": "new", "where": {"study": FIRST}}]
+    result = run(STUDIES, replace(small_studies(2), name="new"), train={"more": more}, blind_studies=["new"], alpha=1)
+    assert result.tables["studies"].query("role == 'blind test'")["study"].tolist() == [f"new ({FIRST})"]
+
+
 def test_a_sample_in_two_studies_is_refused():
     expression = STUDIES.expression.copy()
     expression.iloc[-1] = expression.iloc[0].round(3)

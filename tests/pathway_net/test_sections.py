@@ -5,10 +5,12 @@ import pytest
 
 from analysis.method import run_in_process
 from analysis.pathway_net import METHOD
-from analysis.spec import Cohort
+from analysis.spec import Cohort, Spec
 from components.cards import View
+from components.sections.evidence import apply
 from components.sections.pathway_net import TABS, curves, performance, samples
 from storage.files import StoredTables, write_tables
+from tests.evidence_runs import as_imported, evidence
 from tests.pathway_net.runs import FIRST, SECOND, inputs_for, probabilities, small_studies, with_columns
 
 MARKUP = "<i>x</i>"
@@ -73,11 +75,16 @@ def test_a_training_sample_and_its_namesake_in_a_cohort_each_have_a_page(view):
     assert set(own.data["sample"]) == set(other.data["sample"]) == {name}
 
 
-def test_a_sample_has_a_page_in_a_run_that_only_applies_the_model(view):
-    summary = view.summary.model_copy(update={"facts": {"scale": view.summary.facts["scale"]}})
-    tables = {name: view.tables[name] for name in ("predictions", "cohort_drivers")}
-    (card,) = samples.sample_page(replace(view, summary=summary, tables=tables))
-    assert card.figure is not None
+def test_a_sample_has_a_page_when_an_imported_model_is_applied(small_result):
+    parent, datasets = (
+        as_imported((inputs_for(small_studies()), small_result)),
+        {"new": replace(small_studies(2), name="new")},
+    )
+    applied = evidence("apply", parent, cohorts=[Cohort(dataset="new")], datasets=datasets)
+    view = View(Spec(method="apply"), applied.summary, applied.tables, {"sample": "SIM-SAMPLE-07"})
+    card = next(card for section in apply.TABS["Applied"] for card in section(view) if "SIM-SAMPLE-07" in card.title)
+    assert card.stats["Probability of resistant"] == f"{applied.tables['predictions']['score'][6]:.2f}"
+    assert len(card.figure.data[0].x) == len(small_result.model.scorer.pathways)
 
 
 def test_a_run_with_one_study_and_no_model_still_draws_every_tab(tmp_path):

@@ -6,6 +6,7 @@ from components import theme
 from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.sections.evidence.heading import heading
+from components.sections.pathway_net.samples import sample_page
 from components.sections.ridge import drug_predictions
 from components.sections.validation import cohort_detail
 
@@ -56,4 +57,4 @@ def coverage(view: View) -> Iterator[Card]:
         )
 
 
-TABS = {"Applied": (heading, drug_predictions, indications, cohort_detail, coverage)}
+TABS = {"Applied": (heading, drug_predictions, indications, cohort_detail, sample_page, coverage)}

@@ -93,9 +93,7 @@ def deviance(view: View) -> Iterator[Card]:
         yield Card(
             f"Deviance by λ: {words}",
             f"At α = {own['alpha'].iloc[0]:.3g}. Bars are one standard error (SE). "
-            + (
-                "The dashed line is the final model." if is_chosen else "For comparison: the model does not use this λ."
-            ),
+            + ("The dashed line is the final model." if is_chosen else "For comparison only."),
             figure=figure.update_layout(shapes=[scatter.vertical_line(x[own["chosen"]].iloc[0])]),
             data=own,
             stats=stats,
