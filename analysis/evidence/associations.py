@@ -1,5 +1,7 @@
 """Each genetic event against the training response, by permuted correlation and by Fisher's exact test."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,7 +20,10 @@ from analysis.result import Tables
 from analysis.selection import as_text, matches, sample_column, select_samples
 from analysis.spec import Strict
 
-PERMUTATIONS_PER_SHARD = 2000
+BLOCK = 2000  # permutations at a time
+BLOCKS_PER_FURTHER_SHARD = 10
+MOST_PERMUTATIONS = 2_000_000
+FEW_EXTREMES = 5
 
 
 class AssociationOptions(Strict):
@@ -34,7 +39,7 @@ class AssociationOptions(Strict):
         ge=1000,
         le=1_000_000,
         title="Permutations",
-        description="Shuffles of the response behind each event's p-value. Thousands of events need more.",
+        description="Shuffles of the response behind each event's p-value. Among many events, the strongest get more.",
     )
     max_q: float = Field(
         0.05, gt=0, le=0.5, title="Largest q-value", description="The false discovery rate among the findings."
@@ -49,10 +54,25 @@ class Events:
     strata_name: str
     options: AssociationOptions
 
-    def stage(self) -> Stage:
-        shards = -(-self.options.permutations // PERMUTATIONS_PER_SHARD)
-        seconds = self.options.permutations * len(self.mutated) * (6e-8 + 1e-10 * self.mutated.shape[1])
-        return Stage("Testing mutations", shards, 1 + seconds)
+    @property
+    def further_shards(self) -> int:
+        """A lone event reaches q only if its p can fall to q over the number of events; this allows half of that."""
+        needed = min(2 * self.mutated.shape[1] / self.options.max_q, MOST_PERMUTATIONS)
+        return max(0, math.ceil((needed - self.options.permutations) / (BLOCK * BLOCKS_PER_FURTHER_SHARD)))
+
+    @property
+    def further_permutations(self) -> int:
+        return self.further_shards * BLOCKS_PER_FURTHER_SHARD * BLOCK
+
+    def stages(self) -> list[Stage]:
+        lines, events = self.mutated.shape
+        permutations = self.options.permutations
+        seconds = 1 + permutations * lines * (4e-8 + 6e-11 * events)
+        stages = [Stage("Testing mutations", math.ceil(permutations / BLOCK), seconds)]
+        if self.further_shards:
+            seconds = self.further_permutations * lines * 4e-8
+            stages.append(Stage("Refining the strongest", self.further_shards, seconds))
+        return stages
 
     def groupings(self) -> dict[str, np.ndarray]:
         """The groups within which samples are compared, by the suffix of their columns in the results."""
@@ -71,7 +91,7 @@ def load_events(inputs: Inputs, options: AssociationOptions) -> Events:
         resistant = matches(classes, train.reference) != (train.favourable == "reference")
         response = Response(train.label, "unfavourable class (1) or not (0)", resistant.astype(float))
         strata, strata_name = as_text(dataset.samples[train.study]) if train.study else None, "studies"
-    elif train.response in dataset.responses:
+    elif train.response and train.response in dataset.responses:
         response = read_response(dataset, train.response, samples, train.sensitive, "train")
         strata, strata_name = read_tissue(dataset, train), "tissues"
     else:
@@ -90,30 +110,46 @@ def load_events(inputs: Inputs, options: AssociationOptions) -> Events:
 
 
 def count_extremes(events: Events, shard: Shard) -> Tables:
-    """For each event, how many of this shard's shuffles give a correlation at least as strong as the real one."""
-    rng = shard.rng()
-    count = min(PERMUTATIONS_PER_SHARD, events.options.permutations - shard.index * PERMUTATIONS_PER_SHARD)
-    extremes = {}
+    """For each event, how many shuffles were tried, and how many gave a correlation as strong as the real one.
+
+    The second stage goes on with the events whose p is still at the limit of the first.
+    """
+    rng, chosen = shard.rng(), np.arange(events.mutated.shape[1])
+    blocks = [min(BLOCK, events.options.permutations - shard.index * BLOCK)]
+    if shard.stage:
+        chosen = np.flatnonzero(_totals(shard.outputs(0)).drop(columns="tried").min(axis=1) < FEW_EXTREMES)
+        blocks = [BLOCK] * BLOCKS_PER_FURTHER_SHARD if len(chosen) else []
+    counts = pd.DataFrame({"event": chosen, "tried": sum(blocks)})
     for suffix, groups in events.groupings().items():
-        x, y = (values.astype(np.float32) for values in _centred(events, groups))
-        shuffled = np.tile(y, (count, 1))
-        for rows in pd.Series(groups).groupby(groups).indices.values():
-            shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
+        x, y = (each.astype(np.float32) for each in _centred(events.mutated.iloc[:, chosen], events.response, groups))
         # The allowance makes ties count whatever their rounding.
-        extremes[f"p{suffix}"] = (np.abs(shuffled @ x) >= np.abs(y @ x) * (1 - 1e-4) - 1e-5 * y.std()).sum(axis=0)
-    return {"extremes": pd.DataFrame(extremes)}
+        real = np.abs(y @ x) * (1 - 1e-4) - 1e-5 * y.std()
+        extremes = ((np.abs(_shuffled(y, groups, count, rng) @ x) >= real).sum(axis=0) for count in blocks)
+        counts[f"extremes{suffix}"] = sum(extremes)
+    return {"counts": counts}
+
+
+def _shuffled(values: np.ndarray, groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    shuffled = np.tile(values, (count, 1))
+    for rows in pd.Series(groups).groupby(groups).indices.values():
+        shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
+    return shuffled
+
+
+def _totals(outputs: Iterable[Tables]) -> pd.DataFrame:
+    return pd.concat([output["counts"] for output in outputs]).groupby("event").sum()
 
 
 def associate(events: Events, outputs: Outputs) -> pd.DataFrame:
     """One row per event, the strongest first. `r` is negative when mutated samples are more sensitive."""
-    extremes = sum(output["extremes"] for output in outputs(0))
+    totals = _totals(output for stage in range(len(events.stages())) for output in outputs(stage))
     mutated = events.mutated
     counts = {"mutated": (mutated == 1).sum().to_numpy(), "wild_type": (mutated == 0).sum().to_numpy()}
     table = pd.DataFrame({"event": mutated.columns, **counts})
     for suffix, groups in events.groupings().items():
-        x, y = _centred(events, groups)
+        x, y = _centred(mutated, events.response, groups)
         lengths = np.sqrt((x**2).sum(axis=0) * (y**2 @ mutated.notna().to_numpy()))
-        p = (1 + extremes[f"p{suffix}"].to_numpy()) / (1 + events.options.permutations)  # type: ignore[index]
+        p = ((1 + totals[f"extremes{suffix}"]) / (1 + totals["tried"])).to_numpy()
         table[f"r{suffix}"] = y @ x / np.where(lengths > 0, lengths, np.nan)
         table[f"p{suffix}"], table[f"q{suffix}"] = p, benjamini_hochberg(p)
     table["direction"] = np.where(table["r"] < 0, "sensitivity", "resistance")
@@ -127,9 +163,9 @@ def sensitive_up_to(response: Response) -> float:
     return float(values.min()) if len(np.unique(values)) == 2 else valley_or_median(values)
 
 
-def _centred(events: Events, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _centred(mutated: pd.DataFrame, response: Response, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Events and response, less their group's mean. A missing call becomes 0, and so adds nothing."""
-    x, y = (values - values.groupby(groups).transform("mean") for values in (events.mutated, events.response.values))
+    x, y = (values - values.groupby(groups).transform("mean") for values in (mutated, response.values))
     return x.fillna(0).to_numpy(), y.to_numpy()
 
 

@@ -19,18 +19,20 @@ EVENT_PREFIX = "event:"
 
 
 def check(inputs: Inputs, options: AssociationOptions) -> list[Stage]:
-    return [load_events(inputs, options).stage()]
+    return load_events(inputs, options).stages()
 
 
 def finish(events: Events, outputs: Outputs) -> Result:
     table, options = associate(events, outputs), events.options
     viewed = events.mutated[table["event"][:MOST_VIEWED]].add_prefix(EVENT_PREFIX)
     notes = []
-    if len(table) / (options.permutations + 1) >= options.max_q:
+    most = options.permutations + events.further_permutations
+    if len(table) / (most + 1) >= options.max_q:
         notes.append(
-            f"Among {len(table):,} events, {options.permutations:,} permutations are too few for a lone event to reach "
-            f"q < {options.max_q:g}. Raise the permutations, or the fewest mutated samples."
+            f"Among {len(table):,} events, {most:,} permutations are too few for a lone event to reach "
+            f"q < {options.max_q:g}. Raise the largest q-value, or the fewest mutated samples."
         )
+    further = f" ({most:,} for the strongest events)" if events.further_shards else ""
     within = "" if events.strata is None else f", and again within {events.strata_name}"
     summary = Summary(
         verdict=None,
@@ -39,7 +41,8 @@ def finish(events: Events, outputs: Outputs) -> Result:
         methods_text=(
             f"In {len(events.mutated):,} training samples, each of {len(table):,} genetic events present in at least "
             f"{options.fewest_mutated} was correlated with the response. Two-sided p-values come from "
-            f"{options.permutations:,} permutations over all samples{within}. Fisher's exact test compared each event "
+            f"{options.permutations:,} permutations{further} over all samples{within}. "
+            "Fisher's exact test compared each event "
             f"between sensitive samples (response up to {sensitive_up_to(events.response):.3g}) and the others. "
             "q-values are Benjamini and Hochberg's."
         ),

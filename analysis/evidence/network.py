@@ -66,7 +66,7 @@ def prepare(inputs: Inputs, options: NetworkOptions) -> Plan:
 
 def check(inputs: Inputs, options: NetworkOptions) -> list[Stage]:
     events = prepare(inputs, options).events
-    return [events.stage() if events else Stage("Finding interactions", 1, 1)]
+    return events.stages() if events else [Stage("Finding interactions", 1, 1)]
 
 
 def shard(plan: Plan, part: Shard) -> Tables:

@@ -124,7 +124,7 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
     cells, time_label = parts[0]["specificity"], plan.inputs.spec.cohorts[0].time or ""
     verdict = cells.loc[cells["own_arm"], "interaction_verdict"].item()
     summary = Summary(
-        verdict=verdict if isinstance(verdict, str) else None,
+        verdict=verdict if pd.notna(verdict) else None,
         sentence=_sentence(cells, "hazard" if time_label else "odds"),
         notes=[*plan.notes, *(note for part in parts for note in part["notes"]["note"])],
         methods_text=(

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import fisher_exact, pearsonr
 
@@ -55,7 +56,19 @@ def test_missing_calls_are_not_wild_type():
     assert table.r[PLANTED_MUTATION] < -0.2
 
 
-def test_too_few_permutations_for_the_threshold_are_pointed_out():
+def test_among_many_events_the_strongest_get_the_permutations_that_they_need():
+    def with_many(panel):
+        noise = pd.DataFrame(np.random.default_rng(0).random((200, 300)) < 0.1, panel.samples.index, dtype=float)
+        return {"mutations": panel.mutations.join(noise.add_prefix("noise"))}
+
+    table, summary = events_of(with_many, permutations=1000)
+    assert table.index[table.associated].tolist() == [PLANTED_MUTATION]
+    assert table.p[PLANTED_MUTATION] < 1e-4
+    assert not summary.notes
+
+
+def test_too_few_permutations_for_the_threshold_are_pointed_out(monkeypatch):
+    monkeypatch.setattr("analysis.evidence.associations.MOST_PERMUTATIONS", 1000)
     _, summary = events_of(lambda panel: {}, permutations=1000, max_q=0.01)
     assert summary.sentence.startswith("None of 12")
     assert "too few" in summary.notes[0]

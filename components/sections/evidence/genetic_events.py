@@ -76,7 +76,7 @@ def all_events(view: View) -> Iterator[Card]:
     names |= {"odds_ratio": "Odds ratio of being sensitive", "fisher_p": "Fisher's p", "fisher_q": "Fisher's q"}
     yield Card(
         "All genetic events",
-        "The strongest first. A permutation p cannot fall below one over the number of permutations.",
+        "The strongest first. Permutation p and q have a floor, set by the number of permutations; Fisher's have none.",
         table=table[[name for name in names if name in table]].rename(columns=names),
         wide=True,
     )

@@ -23,7 +23,8 @@ def grid(view: View) -> Iterator[Card]:
     cells, scores, time_label = view.tables["specificity"], view.tables["arm_scores"], view.summary.facts["time_label"]
     models, arms = cells["model"].nunique(), cells["arm"].nunique()
     inner, width = models * (PLOT + TITLES), (1 - GAP * (arms - 1)) / arms
-    traces, titles = [], []
+    traces: list[go.Scatter | go.Bar] = []
+    titles = []
     layout: dict[str, Any] = {"template": {}, "height": inner + AXIS + 5, "margin": {"t": 5, "b": AXIS}}
     for number, cell in enumerate(cells.itertuples()):
         row, column = divmod(number, arms)
