@@ -1,6 +1,6 @@
 """The options of the dual filter, with Covell's own settings as presets."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -187,7 +187,7 @@ class DualFilterOptions(ModelOptions):
 SEARCH_OPTIONS = {"models", "lines_per_model", "genes_per_model", "min_range", "survivors"}
 
 _PAPER = {"models": 20_000_000, "survivors": 20_000, "accepted_models": MOST_ACCEPTED, "candidate_rule": "count"}
-PRESETS = {
+PRESETS: dict[str, dict[str, Any]] = {
     "Quick look (200,000 models)": {"models": 200_000},
     "Covell's 20 million models": {"models": 20_000_000},
     "Covell's fixed thresholds for erlotinib": _PAPER | {"preclinical_log_p": -11, "clinical_log_p": -6},

@@ -57,7 +57,7 @@ def candidate_tables(plan: Plan, found: Discovery, models: int) -> Tables:
     table = pd.DataFrame({"gene": plan.panel.genes[genes], "weight": weight})
     table["direction"] = np.where(weight > 0, "resistance", "sensitivity")
     table["models"] = found.ensemble.gene_counts[genes]
-    lists = {}
+    lists: dict[str, np.ndarray] = {}
     for side, expression, benefit, words in (
         ("lines", plan.space.expression, -plan.panel.response, ("sensitive lines", "resistant lines")),
         ("patients", plan.patients, plan.times, ("responders", "non-responders")),

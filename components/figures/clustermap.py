@@ -78,13 +78,13 @@ def clustermap(
     row_clicks = None if clicks is None else np.asarray(clicks)[rows].tolist()
     traces = [_cells(shown, colours, row_clicks)]
     if column_tree is not None:
-        traces.append(_dendrogram(column_tree, columns, "x", grid.next_above(autorange=True)))
+        traces.append(_dendrogram(column_tree, columns, "x", grid.next_above(range=[0, _headroom(column_tree)])))
     strips = [(strip, grid.next_above(**_STRIP_AXIS)) for strip in above]
     for strip, axis in reversed(strips):
         legend = grid.next_legend(strip.title, [label[:24] for label in set(map(str, strip.labels))])
         traces += _strip_above(strip, columns, axis, legend)
     if row_tree is not None:
-        traces.append(_dendrogram(row_tree, rows, "y", grid.next_left(autorange="reversed")))
+        traces.append(_dendrogram(row_tree, rows, "y", grid.next_left(range=[_headroom(row_tree), 0])))
     if left is not None:
         traces.append(_strip_left(left, rows, grid.next_left(left.title, range=[0, 1]), row_clicks))
         for start in _runs(np.asarray(left.labels)[rows])[0][1:]:
@@ -105,6 +105,10 @@ def _leaves(tree: np.ndarray | None, count: int) -> np.ndarray:
     from scipy.cluster.hierarchy import leaves_list
 
     return np.arange(count) if tree is None else leaves_list(tree)
+
+
+def _headroom(tree: np.ndarray) -> float:
+    return 1.04 * float(tree[:, 2].max()) or 1
 
 
 def _labels(names: pd.Index, bold: Collection[str], width: int) -> list[str]:

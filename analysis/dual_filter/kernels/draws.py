@@ -8,7 +8,7 @@ from analysis.dual_filter.kernels import kernel
 
 
 @kernel
-def random_below(state: int, bound: int) -> tuple[int, int]:
+def random_below(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint64]:
     """The next state of the SplitMix64 generator, and a whole number from 0 to `bound` − 1."""
     state = uint64(state) + uint64(0x9E3779B97F4A7C15)
     bits = (state ^ (state >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
@@ -17,7 +17,7 @@ def random_below(state: int, bound: int) -> tuple[int, int]:
 
 
 @kernel
-def mark(marks: np.ndarray, number: int) -> None:
+def mark(marks: np.ndarray, number: np.uint64) -> None:
     marks[uint64(number) >> uint64(6)] |= uint64(1) << (uint64(number) & uint64(63))
 
 
@@ -29,7 +29,7 @@ def take_marked(marks: np.ndarray, numbers: np.ndarray) -> None:
         bits = marks[word]
         marks[word] = 0
         while bits:
-            numbers[count] = uint64(64 * word) + trailing_zeros(bits)
+            numbers[count] = uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - uint64(1)
             count += uint64(1)
 

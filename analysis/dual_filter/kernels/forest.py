@@ -37,7 +37,7 @@ def _grow(
     labels: np.ndarray,
     training: np.ndarray,
     trees: int,
-    state: int,
+    state: np.uint64,
 ) -> np.ndarray:
     features, n = values.shape
     votes, voters, copies = np.zeros(n), np.zeros(n), np.zeros(n, np.int64)

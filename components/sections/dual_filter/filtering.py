@@ -106,7 +106,7 @@ def _accepted(view: View, survivors: Survivors, accepted: np.ndarray, badge: str
         "tab has the fair version." + scatter.thinning_note(len(rows)),
         figure=against_time(view, rows, "score", f"In-sample predicted {view.summary.facts['response_label']}"),
         data=rows[["sample", "score", "time", "event"]],
-        stats={CORRELATION: theme.number(r)},
+        stats={CORRELATION: theme.number(float(r))},
         badge=badge,
     )
     models = named(survivors.table[accepted].sort_values("clinical_log_p"), MODEL_COLUMNS)
