@@ -12,6 +12,7 @@ from pages.login import install_login
 from pages.router import install_pages
 from storage.cache import forget
 from storage.settings import Settings
+from storage.space import DISK_FULL, is_disk_full
 from storage.store import Store
 
 _INDEX = """<!DOCTYPE html>
@@ -49,6 +50,8 @@ def create_app(settings: Settings) -> Dash:
 def _report_error(error: Exception) -> None:
     if isinstance(error, UserError):
         notify(str(error), failed=True)
+    elif is_disk_full(error):
+        notify(DISK_FULL, failed=True)
     else:
         logging.getLogger("markerlab").error("A page failed", exc_info=error)
         notify("Something went wrong in Markerlab. The server's log has the details.", failed=True)

@@ -71,7 +71,7 @@ def translucent(colour: str, opacity: float) -> str:
 def number(value: float | None, digits: int = 2) -> str:
     if value is None or math.isnan(value):
         return "n/a"
-    return f"{value:,.{digits}f}".replace("-", "−").replace("inf", "∞")
+    return f"{value:z,.{digits}f}".replace("-", "−").replace("inf", "∞")
 
 
 def interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
