@@ -57,3 +57,13 @@ def gdsc(screen="gdsc1_ln_ic50"):
     measures = dict.fromkeys(responses.columns, MEASURES[screen.split("_", 1)[1]])
     mutations = read_table(gdsc_folder() / "mutations.tsv").reindex(lines)
     return Dataset("gdsc", panel.expression, panel.samples, responses, measures, mutations)
+
+
+def gdsc_files(screen="gdsc1_ln_ic50"):
+    """Paths by role, as a user would import them."""
+    names = {"expression": "expression.tsv.gz", "samples": "samples.tsv", "mutations": "mutations.tsv"}
+    return {role: gdsc_folder() / name for role, name in (names | {"responses": f"response_{screen}.tsv"}).items()}
+
+
+def patient_files(name="battle"):
+    return {"expression": data_folder() / name / "expression.tsv.gz", "samples": data_folder() / name / "samples.tsv"}

@@ -43,11 +43,11 @@ def environment(**variables):
     return kept | {key: str(value) for key, value in variables.items()}
 
 
-def markerlab(home, *arguments, stdin=None, **variables):
+def markerlab(home, *arguments, stdin=None, timeout=600, **variables):
     """Run one command to its end."""
     command = [*MARKERLAB, "--home", str(home), *map(str, arguments)]
     return subprocess.run(
-        command, input=stdin, env=environment(**variables), capture_output=True, text=True, timeout=600
+        command, input=stdin, env=environment(**variables), capture_output=True, text=True, timeout=timeout
     )
 
 

@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, open_tab, settle
+from tests.browser.steps import choose, open_tab, read_and_save, settle, upload
+from tests.real_data import gdsc_files, patient_files
 from tests.servers import dashboard
 
 
@@ -114,3 +115,34 @@ def test_the_form_checks_launches_cancels_and_compares(server, new_page):
     settle(page)
     page.get_by_role("button", name="Compare ticked runs").click()
     expect(page.locator(".main-svg", has_text="<b>x</b>").first).to_be_visible()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("shared")
+def test_from_gdsc_and_battle_files_to_a_result_that_outlives_them(new_page):
+    with dashboard() as server:
+        page = new_page(server.url)
+        for name, files in [("GDSC", gdsc_files()), ("BATTLE", patient_files())]:
+            upload(page, name, files)
+            read_and_save(page)
+        trial = page.url
+        page.get_by_role("link", name="New run", exact=True).first.click()
+        choose(page, "Dataset", "GDSC")
+        choose(page, "Drug response", "Erlotinib")
+        choose(page, "Dataset", "BATTLE", block=1)
+        expect(page.locator("#preview")).to_contain_text("BATTLE (erlotinib): 25 samples")
+        page.get_by_role("button", name="Quick look").click()
+        settle(page)
+        page.get_by_role("button", name="Launch").click()
+        expect(page.locator(".banner")).to_contain_text("25 patients")
+        result = page.url
+
+        page.goto(trial)
+        page.get_by_role("button", name="Rename or delete").click()
+        page.get_by_text("Delete", exact=True).click()
+        page.get_by_role("button", name="Delete for good").click()
+        page.wait_for_url("**/datasets")
+        page.goto(result)
+        for tab in ("Splits", "Consensus", "Genes", "Cohorts"):
+            open_tab(page, tab)
+            expect(page.locator(".cards .main-svg").first).to_be_visible()
