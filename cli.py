@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from analysis.errors import UserError
-from workers.environment import kernel_folder, start_logging
+from workers.environment import place_kernel_cache, start_logging
 
 if TYPE_CHECKING:
     from storage.access import Viewer
@@ -121,7 +121,6 @@ def import_(name: str, answers: Sequence[str], as_json: bool, **given: Any) -> N
 def import_gene_sets(name: str, file: Path) -> None:
     """Import a collection of gene sets."""
     from importers.gene_sets import read_gene_sets
-
     from storage.gene_lists import save_gene_sets
 
     store, viewer = _operator()
@@ -135,7 +134,6 @@ def import_gene_sets(name: str, file: Path) -> None:
 def import_network(name: str, file: Path) -> None:
     """Import a network of gene interactions."""
     from importers.gene_sets import read_network
-
     from storage.gene_lists import save_network
 
     store, viewer = _operator()
@@ -303,7 +301,7 @@ def _store() -> Store:
     if not is_service and "log_level" not in settings.model_fields_set:
         settings.log_level = "warning"
     start_logging(settings.log_level)
-    kernel_folder(settings.home)
+    place_kernel_cache(settings.home)
     return Store(settings)
 
 

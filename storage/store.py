@@ -1,7 +1,7 @@
 """The data folder and its database, opened together and brought up to date."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,10 @@ class Store:
             check_format(self.home)
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.engine = _engine(settings)
-            migrate(self.home, self.engine)
+            with ExitStack() as on_refusal:
+                on_refusal.callback(self.engine.dispose)
+                migrate(self.home, self.engine)
+                on_refusal.pop_all()
         except OSError as error:
             raise UserError(f"Cannot use {self.home} as the data folder: {error.strerror}.") from error
         except DBAPIError as error:

@@ -82,6 +82,9 @@ def started(command, env=None, **options):
         running = Started(process, Path(log.name))
         try:
             yield running
+        except BaseException:
+            print(running.log())
+            raise
         finally:
             family = running.family() if process.poll() is None else []
             process.terminate()
@@ -91,7 +94,6 @@ def started(command, env=None, **options):
                 with suppress(psutil.NoSuchProcess):
                     member.kill()
             process.wait()
-            print(running.log())
 
 
 @contextmanager
@@ -109,7 +111,7 @@ def dashboard(home=None, **variables):
 @contextmanager
 def redis(port, password="test-password"):
     """A Redis that keeps nothing, so a restart loses every message. Has `.url`."""
-    command = [_program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", "", "--requirepass", password]
+    command = [program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", "", "--requirepass", password]
     with started(command) as server:
         server.wait_for(lambda: is_listening(port))
         server.url = f"redis://:{password}@127.0.0.1:{port}/0"
@@ -119,7 +121,7 @@ def redis(port, password="test-password"):
 @contextmanager
 def postgresql(port, user="markerlab", password="test-password"):
     """A new cluster with one empty database, named like its user. Has `.url`."""
-    programs = Path(_program("initdb")).resolve().parent
+    programs = Path(program("initdb")).resolve().parent
     owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "password").write_text(password)
@@ -139,6 +141,6 @@ def postgresql(port, user="markerlab", password="test-password"):
             server.process.send_signal(2)  # a fast shutdown, which does not wait for clients
 
 
-def _program(name):
+def program(name):
     debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
     return shutil.which(name) or (debian[-1] if debian else pytest.skip(f"{name} is not installed"))

@@ -10,12 +10,10 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 ONE_THREAD = dict.fromkeys((*_THREAD_LIMITS, "NUMBA_NUM_THREADS"), "1")
 
 
-def kernel_folder(home: Path) -> Path:
-    """Where compiled kernels are kept: beside their code, for all data folders, unless that is read-only."""
-    package = Path(analysis.__file__).parent
-    if not os.access(package, os.W_OK):
+def place_kernel_cache(home: Path) -> None:
+    """Compiled kernels are kept beside their code, for all data folders, unless that is read-only."""
+    if not os.access(Path(analysis.__file__).parent, os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(home / "kernels"))
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or package / "__pycache__")
 
 
 def start_logging(level: str) -> None:

@@ -23,7 +23,7 @@ def tidy(store: Store) -> None:
     # Listed before the jobs are read, so that a job submitted in between keeps its files.
     shards, uploads = list(store.folder("shards").iterdir()), list(store.folder("uploads").iterdir())
     with store.session() as session:
-        unfinished = dict(session.execute(select(Job.id, Job.spec).where(Job.status.in_(UNFINISHED))).tuples().all())
+        unfinished = {job.id: job.spec for job in session.scalars(select(Job).where(Job.status.in_(UNFINISHED)))}
         stopped = session.scalars(select(Job.id).where(Job.status.in_(["failed", "cancelled"]))).all()
     results, mentioned = store.folder("results"), json.dumps(unfinished)
     staging = [*results.glob(f"{STAGING_PREFIX}*"), *store.folder("sources").glob(f"{STAGING_PREFIX}*")]

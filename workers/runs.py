@@ -103,10 +103,12 @@ def import_model(store: Store, viewer: Viewer, name: str, data: bytes) -> Job:
         raise NotFoundError
     spec = Spec(method=IMPORTED, name=clean_name(name))
     sentence = "This model was imported from a file. Apply it to a dataset to score samples and to test it."
-    result = Result(Summary(verdict=None, sentence=sentence), {}, Model.from_bytes(data))
+    model = Model.from_bytes(data)
+    result = Result(Summary(verdict=None, sentence=sentence), {}, model)
     job = Job(id=new_id(), kind="run", name=spec.name, method=spec.method, spec=spec.model_dump(mode="json"))
     job.owner_id, job.status, job.outcome = viewer.user_id, "done", outcome_for_lists(result)
     job.started = job.finished = time.time()
+    job.simulated = bool(model.about.get("simulated"))
     save_result(store, job.id, spec, result, {})
     with store.session() as session:
         session.add(job)
