@@ -31,7 +31,7 @@ class ModelOptions(Strict):
         description="Where scores are cut into sensitive and resistant. No choice looks at a cohort's outcomes.",
         json_schema_extra={
             "labels": {
-                "auto": "From training, or the cohort's median if a group would be too small",
+                "auto": "From training, unless a group is too small",
                 "training": "Always from training",
                 "cohort": "The cohort's median score",
             }

@@ -15,6 +15,13 @@ PLAIN_ROWS = 12
 GRID_CELLS = 40_000
 REPORT_CELLS = 6_000
 _ROW_HEIGHT = 32
+_GRID_OPTIONS: dict[str, Any] = {
+    "rowHeight": _ROW_HEIGHT,
+    "enableCellTextSelection": True,
+    "tooltipShowDelay": 300,
+    "animateRows": False,
+    "suppressContentVisibilityAuto": True,  # or a grid below the fold is blank in print and to screen readers
+}
 
 
 def draw_table(table: pd.DataFrame, title: str, opens: Opens | None, *, live: bool) -> list[Any]:
@@ -55,10 +62,10 @@ def _grid(table: pd.DataFrame, title: str, opens: Opens | None) -> dash_ag_grid.
         numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         longest = max((len(cell_text(cell)) for cell in shown[:200]), default=0)
         heading = max(max(map(len, str(name).split()), default=0), len(str(name)) // 2 + 2)
-        width = min(420, max(7.5 * longest + 28, 8 * heading + 62))
+        width = min(420, max(7.5 * longest + 28, 8 * heading + (40 if numeric else 62)))
         column = {"field": f"c{position}", "headerName": str(name), "minWidth": width, "flex": width}
         if numeric:
-            column |= {"type": "numericColumn", "filter": "agNumberColumnFilter", "cellDataType": False}
+            column |= {"type": "numericColumn", "cellDataType": False}
             column["valueFormatter"] = {"function": "shortNumber(params.value)"}
         else:
             column |= {"tooltipField": column["field"], "cellDataType": False, "filter": "agTextColumnFilter"}
@@ -81,7 +88,7 @@ def new_grid(columns: list[Any], rows: list[Any], *, max_rows: int = 12, **optio
         columnDefs=columns,
         rowData=rows,
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
-        dashGridOptions={"rowHeight": _ROW_HEIGHT, "enableCellTextSelection": True, "tooltipShowDelay": 300} | options,
+        dashGridOptions=_GRID_OPTIONS | options,
         style={"height": 72 + _ROW_HEIGHT * max(2, min(len(rows), max_rows))},
         className="grid",
     )

@@ -11,6 +11,7 @@ from components.theme import FONT
 
 _TEAL = ["#e6f4f3", "#cce7e5", "#9fd1cd", "#6fbab4", "#47a59e", "#238d85", "#0f6f68", "#0c5f59", "#094d48", "#063b37"]
 MANTINE_THEME: Any = {"colors": {"brand": _TEAL}, "primaryColor": "brand", "defaultRadius": "md", "fontFamily": FONT}
+MANTINE_THEME["components"] = {"Checkbox": {"defaultProps": {"radius": "sm"}}}
 RESEARCH_ONLY = "Markerlab is for research, not for treatment decisions."
 
 

@@ -1,13 +1,14 @@
 """A job's live progress, with Cancel. The page is drawn again when the job ends."""
 
+from contextlib import suppress
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, MATCH, Input, Output, ctx, dcc, html
+from dash import ALL, MATCH, Input, Output, ctx, dcc, html, no_update, set_props
 
 from components.layout import attributes, duration
 from pages.guard import Visit, callback, redraw
-from storage.access import readable
+from storage.access import NotFoundError, readable
 from storage.runs import UNFINISHED
 from storage.schema import Job
 from workers.jobs import cancel, progress
@@ -22,7 +23,7 @@ def job_progress(visit: Visit, job: Job, about: str = "") -> html.Section:
     parts = [
         html.Div(_state(visit, job), id={"progress": job.id}, className="stack progress"),
         html.Div(footer, className="card-head"),
-        dcc.Interval(id={"tick": job.id}, interval=500),
+        dcc.Interval(id={"tick": job.id}, interval=400),
     ]
     return html.Section(parts, className="card")
 
@@ -37,14 +38,21 @@ def _state(visit: Visit, job: Job) -> list[Any]:
     return parts if state.workers_alive else [*parts, html.P(_NO_WORKER, className="problem")]
 
 
+# The clock pauses while it waits: Dash drops an answer that comes after the next question.
 @callback(
-    Output({"progress": MATCH}, "children"), Output({"tick": MATCH}, "disabled"), Input({"tick": MATCH}, "n_intervals")
+    Output({"progress": MATCH}, "children"),
+    Input({"tick": MATCH}, "n_intervals"),
+    running=[(Output({"tick": MATCH}, "disabled"), True, False)],
 )
-def tick(visit: Visit, _ticks: int) -> tuple[list[Any], bool]:
-    job = readable(visit.store, visit.viewer, Job, ctx.outputs_list[0]["id"]["progress"])
-    if ended := job.status not in UNFINISHED:
-        redraw()
-    return _state(visit, job), ended
+def tick(visit: Visit, _ticks: int) -> Any:
+    job_id = ctx.outputs_list["id"]["progress"]
+    with suppress(NotFoundError):
+        job = readable(visit.store, visit.viewer, Job, job_id)
+        if job.status in UNFINISHED:
+            return _state(visit, job)
+    redraw()
+    set_props({"tick": job_id}, {"max_intervals": 0})
+    return no_update
 
 
 @callback(Input({"cancel": ALL}, "n_clicks"))

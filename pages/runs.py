@@ -13,7 +13,8 @@ from pages.compare import MOST_COMPARED
 from pages.guard import Visit, callback, navigate
 from pages.page import Address, Page, add_page
 from pages.run_view import method_title
-from storage.runs import UNFINISHED, list_runs
+from storage.jobs import UNFINISHED
+from storage.runs import list_runs
 from storage.schema import Job
 
 _COLUMNS: list[dict[str, Any]] = [
@@ -66,6 +67,7 @@ def layout(visit: Visit, _: Address) -> list[Any]:
         _rows(runs, None),
         max_rows=16,
         rowSelection={"mode": "multiRow", "headerCheckbox": False},
+        selectionColumnDef={"headerName": "Tick", "width": 60},
         localeText={"noRowsToShow": "No run matches the search."},
     )
     grid.id, grid.getRowId = "runs", "params.data.id"
