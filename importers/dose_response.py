@@ -3,26 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from analysis.data import Measure
 from analysis.dose_response import MIN_DOSES, RULES, fit_curves, passes
 from analysis.errors import UserError
-from analysis.spec import Strict
+from importers.cells import words
+from importers.dose_choices import SCALES, DoseChoices, Scale
 
-Scale = Literal["percent", "fraction", "percent_inhibition", "fraction_inhibition", "percent_change", "signal"]
-SCALES: dict[Scale, str] = {
-    "percent": "viability in % of control (100 = no effect)",
-    "fraction": "viability as a fraction of control (1 = no effect)",
-    "percent_inhibition": "inhibition in % (0 = no effect, 100 = all dead)",
-    "fraction_inhibition": "inhibition as a fraction (0 = no effect, 1 = all dead)",
-    "percent_change": "% change from control (0 = no effect, −100 = all dead)",
-    "signal": "raw signal, divided by the sample's readings at dose 0",
-}
 # viability = no_effect + per_unit × reading
 _LINES = {
     "percent": (0, 0.01),
@@ -39,21 +29,9 @@ _SPREAD = r"\b(sd|std|stdev|stddev)\b"
 _NOT_READING = r"(?!.*\b(sd|std|stdev|stddev|se|sem|cv|area|time|units?|max|min)\b)"
 _READINGS = ("viab|surviv|inhibit(ion|ed)|growth", "activity|response|effect|signal|intensity|lumin|readout|value")
 _COMPOUND = r"\b(compound|drug|treatment|agent|inhibitor|cpd|pert)"
+_COMPOUND_ID = r"\b(compound|drug|cpd|broad|pert) ?id$"
+_EXPOSURE = r"^(time|timepoint|hours?|days?|duration|exposure)\b"
 _SAMPLE = r"\b(cell|line|sample|model|cosmic|depmap|ccle|organoid|patient)"
-
-
-class DoseChoices(Strict):
-    viability_scale: Scale | None = Field(
-        None,
-        title="Readings by dose are",
-        description="How the readings of a dose-response table relate to the untreated control.",
-        json_schema_extra={"labels": {**SCALES}},
-    )
-    keep_failed_curves: bool | None = Field(
-        None,
-        title="Keep curves that fail the quality rules",
-        description="By default they give no IC50 or AUC, as in Li et al. 2015. Every curve can still be shown.",
-    )
 
 
 @dataclass(frozen=True)
@@ -95,8 +73,7 @@ def fit_screen(table: pd.DataFrame, samples: Iterable[str] = (), choices: DoseCh
 
 
 def _words(header: object) -> str:
-    spaced = re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", str(header))
-    return " ".join(re.findall("[a-z0-9]+", re.sub("[µμ]", "u", spaced).lower()))
+    return words(re.sub("[µμ]", "u", str(header)))
 
 
 def _named(table: pd.DataFrame, pattern: str) -> list[str]:
@@ -127,7 +104,7 @@ def _readings(table: pd.DataFrame, samples: Iterable[str]) -> tuple[pd.DataFrame
         "sample": _text(table[sample_column]),
         "compound": _text(table[compound_column]) if compound_column else "Compound",
     }
-    rows = pd.DataFrame(names).loc[doses.index]
+    rows = _told_apart(pd.DataFrame(names), others).loc[doses.index]
     rows["dose"], unit = _concentrations(doses, dose_column, others)
     rows["sd"] = _beside(doses, table[spread_columns[0]], listed) if spread_columns else np.nan
     readings = pd.concat([rows.assign(reading=_beside(doses, table[name], listed)) for name in reading_columns])
@@ -135,7 +112,21 @@ def _readings(table: pd.DataFrame, samples: Iterable[str]) -> tuple[pd.DataFrame
     notes = [f"Read dose-response data: samples from '{sample_column}', doses from '{dose_column}' ({unit})."]
     if len(usable) < len(readings):
         notes.append(f"Left out {len(readings) - len(usable):,} readings without a sample, a compound or a dose.")
+    if usable.duplicated(["sample", "compound", "dose"]).any():
+        notes.append("Averaged the readings that repeat a sample, compound and dose, as replicates.")
     return usable, unit, notes
+
+
+def _told_apart(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Readings after different times, or under different ids of one drug name, are separate screens."""
+    rows["exposure"] = ""
+    for column in _named(others, f"{_EXPOSURE}|{_COMPOUND_ID}"):
+        values = _text(others[column]).fillna("unknown")
+        several = values.groupby(rows["compound"]).transform("nunique") > 1
+        rows["compound"] = rows["compound"].mask(several, rows["compound"] + f", {column} " + values)
+        if column in _named(others, _EXPOSURE):
+            rows["exposure"] += values
+    return rows
 
 
 def _text(cells: pd.Series) -> pd.Series:
@@ -179,8 +170,7 @@ def _beside(doses: pd.Series, cells: pd.Series, listed: bool) -> np.ndarray:
 
 def _concentrations(doses: pd.Series, header: str, others: pd.DataFrame) -> tuple[np.ndarray, str]:
     """Linear doses, in µM wherever the file gives a molar unit."""
-    words = _words(header)
-    if logarithm := re.search(r"\b(log ?2|ln|log)", words):
+    if logarithm := re.search(r"\b(log ?2|ln|log)", _words(header)):
         doses = {"log": 10, "ln": np.e}.get(logarithm[1], 2) ** doses
     elif (doses < 0).any():
         raise UserError(f"'{header}' holds negative doses. If they are logarithms, call the column 'log10 dose'.")
@@ -191,7 +181,7 @@ def _concentrations(doses: pd.Series, header: str, others: pd.DataFrame) -> tupl
             return np.where(doses == 0, 0, doses.to_numpy() * factors.reindex(doses.index).to_numpy()), "µM"
         if units.nunique() > 1:
             raise UserError(f"The doses mix units that cannot be converted: {', '.join(units.unique()[:5])}.")
-    if (unit := words.split()[-1]) in _MICROMOLAR:
+    if (unit := _words(header).split()[-1]) in _MICROMOLAR:
         return doses.to_numpy() * _MICROMOLAR[unit], "µM"
     return doses.to_numpy(), "the file's unit"
 
@@ -218,7 +208,7 @@ def _as_viability(readings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         return readings.assign(viability=no_effect + per_unit * readings["reading"], sd=abs(per_unit) * readings["sd"])
     untreated = readings["reading"].where(readings["dose"] == 0)
     control = untreated.groupby([readings["sample"], readings["compound"]]).transform("mean")
-    control = control.fillna(untreated.groupby(readings["sample"]).transform("mean"))
+    control = control.fillna(untreated.groupby([readings["sample"], readings["exposure"]]).transform("mean"))
     if not (control > 0).all():
         raise UserError(
             f"The readings by dose look like raw signals, and '{readings['sample'][~(control > 0)].iloc[0]}' has no "
@@ -244,6 +234,6 @@ def _quality_notes(curves: pd.DataFrame, keep_failed: bool) -> list[str]:
         f"{curves['at_top_dose'].sum():,} never fall to half of control: their IC50 is set to the top dose."
     ]
     if failed := (~passes(curves)).sum():
-        reasons = "; ".join(f"{words}, {curves[rule].sum():,}" for rule, words in RULES.items() if curves[rule].any())
+        reasons = "; ".join(f"{fault}, {curves[rule].sum():,}" for rule, fault in RULES.items() if curves[rule].any())
         notes.append(f"{'Kept' if keep_failed else 'Left out'} {failed:,} curves that fail a quality rule ({reasons}).")
     return notes

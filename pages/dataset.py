@@ -18,6 +18,7 @@ from components.cards import Card
 from components.layout import attributes, dialog, dialog_button, link_button, page_title, simulated_badge
 from components.sections.dataset import GENES_TAB, DatasetView, dataset_tabs
 from components.tables import file_name
+from knowledge.genes import gene_table
 from pages.explorer import explorer
 from pages.export_dataset import table_names, tsv_pieces
 from pages.guard import Visit, callback, navigate, route
@@ -79,7 +80,6 @@ def layout(visit: Visit, address: Address) -> list[Any]:
         placeholder="Look up a gene",
         data=[],
         searchable=True,
-        selectFirstOptionOnChange=True,
         filter={"function": "everyOption"},
         nothingFoundMessage="Type a gene's symbol",
         **attributes(aria_label="Look up a gene"),
@@ -104,18 +104,24 @@ def layout(visit: Visit, address: Address) -> list[Any]:
     ]
 
 
+@cache
+def _symbols_by_other_name() -> dict[str, list[str]]:
+    symbols: dict[str, list[str]] = {}
+    for symbol, previous, aliases in gene_table()[["symbol", "previous", "aliases"]].itertuples(index=False):
+        for name in (*previous, *aliases):
+            symbols.setdefault(name.upper(), []).append(symbol)
+    return symbols
+
+
 @callback(Output("gene-look-up", "data"), Input("gene-look-up", "searchValue"), State("url", "href"))
 def suggest_genes(visit: Visit, typed: str | None, href: str) -> list[Any]:
-    from knowledge.genes import gene_table
-
     genes = _open(visit, locate(visit, href)[1].parts.get("id"))[1].expression.columns
     if not (typed := str(typed or "").strip().upper()):
         return []
     starting = sorted(genes[genes.str.upper().str.startswith(typed)], key=lambda gene: (len(gene), gene))
     found = {gene: gene for gene in starting[:MOST_SUGGESTIONS]}
-    table = gene_table()
-    for symbol, previous, aliases in zip(table["symbol"], table["previous"], table["aliases"], strict=True):
-        if typed in (*previous, *aliases) and symbol in genes:
+    for symbol in _symbols_by_other_name().get(typed, ()):
+        if symbol in genes:
             found.setdefault(symbol, f"{symbol} (also {typed})")
     return [{"value": gene, "label": words} for gene, words in found.items()]
 

@@ -31,7 +31,7 @@ class Role:
 ROLES = {
     "expression": Role(
         "Expression (required)",
-        "Genes by samples, either way round; a GEO series matrix, GCT, or a DepMap, GDSC, cBioPortal or featureCounts file.",
+        "Genes by samples, either way round. Also GEO, GCT, DepMap, GDSC, cBioPortal and featureCounts files.",
     ),
     "samples": Role(
         "Samples",
@@ -98,7 +98,7 @@ def dataset_layout(visit: Visit, address: Address) -> list[Any]:
         paths = filter(None, (find_upload(visit.store, visit.viewer.user_id, upload_id) for upload_id in ids))
         files = [{"id": path.parent.name, "name": path.name} for path in paths]
         zones.append(upload_zone(key, role.title, role.hint, multiple=role.multiple, files=files))
-    about = "Text, Excel or Parquet files as you have them, zipped or not. You will see how they were read before anything is saved."
+    about = "Text, Excel or Parquet files as you have them, zipped or not. You see a preview before anything is saved."
     missing = by_hand(earlier) if earlier and "addresses" in earlier.outcome else None
     return [
         page_title("Add a dataset", about, actions=[link_button("Public data", "/datasets/public")]),

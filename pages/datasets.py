@@ -21,7 +21,7 @@ def layout(visit: Visit, _: Address) -> list[Any]:
         link_button("Add a dataset", "/datasets/new", primary=True),
     ]
     if datasets := _table(visit, "dataset", ["samples", "genes", "responses"]):
-        parts = [html.Section(datasets, className="card listing")]
+        parts: list[Any] = [html.Section(datasets, className="card listing")]
     else:
         advice = "A dataset is an expression table with its samples' drug responses or clinical outcomes."
         parts = [message("No datasets yet", advice, *actions[::-1], link_button("Worked example", "/"))]

@@ -6,10 +6,11 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, State, ctx, html
 
 from analysis.errors import UserError
-from components.forms import draw_field, field_schemas, read_field
-from components.layout import badge, link_button, message, page_title
+from components.forms import draw_field, field_schemas, read_field, value_in_words
+from components.layout import badge, link_button, message, page_title, stats
 from components.sections.dataset import IMPORT_TAB
 from importers.choices import Choices, Question
+from importers.dose_choices import DoseChoices
 from pages.dataset import size_in_words, tabs_of
 from pages.dataset_import import by_hand
 from pages.explorer import explorer
@@ -24,7 +25,9 @@ from storage.schema import Job
 from workers.jobs import submit_job
 from workers.specs import parse
 
-_FIELDS = {name: schema for name, schema in field_schemas(Choices).items() if schema["type"] != "object"}
+_SCHEMAS = sorted(field_schemas(Choices).items(), key=lambda item: item[0] in DoseChoices.model_fields)
+_FIELDS = {name: schema for name, schema in _SCHEMAS if schema["type"] != "object"}
+_AT_A_GLANCE = ("orientation", "delimiter", "decimal", "header_row", "transform")
 
 
 def subject(visit: Visit, address: Address) -> Subject:
@@ -52,7 +55,7 @@ def layout(visit: Visit, address: Address) -> list[Any]:
             page_title(job.name),
             message("Added", job.outcome["added"], onward, link_button("Datasets", "/datasets")),
         ]
-    actions = [html.Button("Discard", id="import-discard", className="button")]
+    actions: list[Any] = [html.Button("Discard", id="import-discard", className="button")]
     if job.kind != "single_file":
         actions.insert(0, link_button("Change files", f"/datasets/new?from={job.id}"))
     if "counts" not in job.outcome or not preview_folder(visit.store, job).is_dir():
@@ -67,13 +70,16 @@ def layout(visit: Visit, address: Address) -> list[Any]:
     about = "Check below that the files were read as you meant them, then save."
     if job.outcome["questions"]:
         about = "The files leave this open. Answer and read them again, or save now and say it on the run form."
+    detected = {name: value for name in _AT_A_GLANCE if (value := _in_force(job).get(name)) is not None}
+    glance = {_FIELDS[name]["title"]: value_in_words(_FIELDS[name], value) for name, value in detected.items()}
     card = html.Section(
-        [html.P(about), *_corrections(job), save], className="card asking" if job.outcome["questions"] else "card"
+        [html.P(about), stats(glance), *_corrections(job), save],
+        className="card asking" if job.outcome["questions"] else "card",
     )
     return [title, card, explorer(visit, subject(visit, address), address)]
 
 
-def _problem(job: Job) -> html.Section:
+def _problem(job: Job) -> html.Section | html.Div:
     ended = "It was cancelled." if job.status == "cancelled" else "This preview has expired."
     words = job.outcome.get("problem") or job.error or ended
     if platforms := job.outcome.get("platforms"):
@@ -84,11 +90,11 @@ def _problem(job: Job) -> html.Section:
         (role,) = job.spec["files"]
         parts.append(html.Div(link_button("Choose another file", f"/datasets/new/{role.replace('_', '-')}")))
     elif "addresses" in job.outcome or not uploads_of(job):
-        buttons = [download_button("Try again", job.spec["public"], job.spec.get("platform"))]
+        ways: list[Any] = [download_button("Try again", job.spec["public"], job.spec.get("platform"))]
         if "addresses" in job.outcome:
             parts += [html.P("You can download by hand from here, and then upload what you get:"), by_hand(job)]
-            buttons.append(link_button("Upload the files", f"/datasets/new?from={job.id}"))
-        parts.append(html.Div(buttons, className="row"))
+            ways.append(link_button("Upload the files", f"/datasets/new?from={job.id}"))
+        parts.append(html.Div(ways, className="row"))
     else:
         parts += _corrections(job)
     return html.Section(parts, className="card")
@@ -132,13 +138,10 @@ def _corrections(job: Job) -> list[Any]:
 
 def _changes(job: Job, fields: list[dict[str, Any]], answers: list[dict[str, Any]]) -> Choices | None:
     """The corrections so far with what was just changed, or None if nothing was. All else is detected afresh."""
-    changed = {}
-    for field in fields:
-        if (schema := _FIELDS.get(name := field["id"]["choice"])) is not None:
-            if (value := read_field(schema, field.get("value"))) != _in_force(job).get(name) and (
-                value is not False or _in_force(job).get(name)
-            ):
-                changed[name] = value
+    shown = {field["id"]["choice"]: field.get("value") for field in fields}
+    given = {name: read_field(schema, shown[name]) for name, schema in _FIELDS.items() if name in shown}
+    # An unticked box is no change from "not set".
+    changed = {name: value for name, value in given.items() if (value or None) != (_in_force(job).get(name) or None)}
     choices = parse(Choices, job.spec.get("choices", {}) | changed)
     picks = {answer["id"]["answer"]: answer.get("value") for answer in answers}
     picked = [(question, picks.get(number)) for number, question in enumerate(_questions(job))]

@@ -39,7 +39,7 @@ def layout(_visit: Visit, _: Address) -> list[Any]:
         _group(title, list(entries))
         for title, entries in groupby(catalogue.entries.values(), lambda entry: entry.group)
     ]
-    about = "Markerlab's server downloads these from their publishers, whose terms apply. You see a preview before anything is saved."
+    about = "Downloaded from their publishers, whose terms apply. You see a preview before anything is saved."
     return [page_title("Public data", about), html.Div([geo, *groups], className="stack")]
 
 

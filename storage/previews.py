@@ -10,6 +10,7 @@ from sqlalchemy import delete, select
 from analysis.errors import UserError
 from storage import jobs as queue
 from storage.access import NotFoundError, Viewer, owned
+from storage.cache import forget
 from storage.schema import Job, Source
 from storage.sources import add_source
 from storage.store import Store
@@ -71,5 +72,6 @@ def discard_import(store: Store, job: Job, keep: Collection[str] = ()) -> None:
     with store.session() as session:
         session.execute(delete(Job).where(Job.id == job.id))
     shutil.rmtree(preview_folder(store, job), ignore_errors=True)
+    forget(store, job.id)
     for upload_id in {upload_id for ids in uploads_of(job).values() for upload_id in ids}.difference(keep):
         discard_upload(store, job.owner_id, upload_id)

@@ -65,7 +65,9 @@ def _preview(store: Store, job: Job, uploads: Uploads, report: Report) -> dict[s
     paths = {role: [upload_path(store, job.owner_id, upload) for upload in ids] for role, ids in uploads.items()}
     files = Files(
         paths["expression"][0],
-        *(paths.get(role, []) for role in ("samples", "responses", "mutations")),
+        samples=paths.get("samples", []),
+        responses=paths.get("responses", []),
+        mutations=paths.get("mutations", []),
         probes=next(iter(paths.get("probes", [])), None),
     )
     try:

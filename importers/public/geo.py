@@ -63,6 +63,7 @@ def _platform_with_values(matrix: Path, address: str) -> str | None:
                 if line.startswith(('"ID_REF"', "ID_REF")):
                     return None if next(lines, "!").startswith("!") else platform
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        matrix.unlink()
         raise DownloadError(address, "the file is damaged") from error
     return None
 

@@ -5,7 +5,8 @@ from scipy.optimize import least_squares
 
 from analysis.dose_response import FLOORS, PARAMETERS, RULES, SLOPES, TOPS, fit_curves
 from analysis.errors import UserError
-from importers.dose_response import DoseChoices, fit_screen, is_dose_response
+from importers.dose_choices import DoseChoices
+from importers.dose_response import fit_screen, is_dose_response
 
 DOSES = 10 / 3.0 ** np.arange(10)[::-1]  # Li's ten threefold dilutions
 CLEAN = [1, 1, 0.98, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01]
@@ -131,6 +132,14 @@ def test_every_layout_gives_the_same_ic50(layout):
     table = LAYOUTS[layout](table)
     assert is_dose_response(table)
     assert ic50_error(table, truth).max(skipna=False) < 1e-4
+
+
+def test_readings_after_different_times_are_not_replicates():
+    (early, early_ic50), (late, late_ic50) = simulated(4, seed=1), simulated(4, seed=2)
+    early, late = with_controls(early).assign(hours=24), with_controls(late).assign(hours=72)
+    responses = fit_screen(pd.concat([early, late.assign(signal=3 * late["signal"])])).responses
+    np.testing.assert_allclose(np.exp(responses["X, hours 24 (ln IC50)"]), early_ic50, rtol=1e-4)
+    np.testing.assert_allclose(np.exp(responses["X, hours 72 (ln IC50)"]), late_ic50, rtol=1e-4)
 
 
 def test_fitted_tables_are_not_taken_for_readings():

@@ -57,7 +57,7 @@ def curve_cards(view: DatasetView) -> Iterator[Card]:
         }
     )
     guide = "Most sensitive first; click a sample to draw it. An IC50 that is not reached is set to the top dose."
-    yield Card("Fits of the compound", guide, table=fits, opens=Opens("line", column="Sample"))
+    yield Card("Fits of the compound", guide, table=fits, opens=Opens("line", column="Sample"), wide=True)
     yield _quality(everything)
 
 
@@ -133,4 +133,5 @@ def _quality(curves: pd.DataFrame) -> Card:
         f"Curves that fail each rule of Li et al. 2015: {rules}.",
         table=table,
         opens=Opens("compound", column="Compound"),
+        wide=True,
     )

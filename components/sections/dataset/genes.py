@@ -82,20 +82,20 @@ def _drug_cards(view: DatasetView, values: pd.Series, axis: str) -> Iterator[Car
     )
     yield Card(
         "Strongest drug correlations",
-        f"Over all samples, so a tissue can be the cause; q allows for testing {len(found):,} responses. Click one to draw it.",
+        f"Click one to draw it. A tissue can be the cause; q allows for testing {len(found):,} responses.",
         table=table,
         data=table.assign(Samples=found["n"], p=found["p"]),
         opens=Opens("drug", column="Response"),
         badge="Exploratory",
     )
     drug = view.choice("drug", "Response", found["response"])
-    response, title = on_its_axis(view.dataset, drug.value)
+    response = on_its_axis(view.dataset, drug.value)
     points = pd.DataFrame({"sample": values.index, "x": values, "y": response}).dropna()
     row = found.set_index("response").loc[drug.value]
     yield Card(
         "Gene against response",
         f"One point for each sample, with a least-squares line.{thinning_note(len(points))}",
-        figure=scatter_figure(points, x=axis, y=title, trend=True).update_layout(height=340),
+        figure=scatter_figure(points, x=axis, y=str(response.name), trend=True).update_layout(height=340),
         data=points.rename(columns={"x": "expression", "y": "response"}),
         stats={"Spearman ρ": theme.number(row["rho"]), "p": theme.p_value(row["p"]), "Samples": f"{row['n']:,.0f}"},
         controls=[drug],

@@ -17,18 +17,19 @@ def import_cards(view: DatasetView) -> Iterator[Card]:
     details = view.details
     guide = "Every change between the files and the dataset." if view.notes else "Nothing had to be changed."
     yield Card("What the import did", guide, text=view.notes, wide=True)
+    stages = dict(list(details["values"].groupby("stage", sort=False))) if "values" in details else {}
+    if len({bins["high"].max() for bins in stages.values()}) > 1:  # the values were transformed
+        for stage, bins in stages.items():
+            figure = histogram_figure(bins, x=f"Expression ({stage})", y="Number of values", height=280)
+            yield Card(f"Values {stage}", LOG_SCALE, figure=figure, data=bins)
     for number, file in enumerate(details["files"].itertuples() if "files" in details else ()):
         if (corner := f"corner_{number}") in details:
             yield Card(
-                f"{file.role.capitalize()} file: {file.label}",
-                f"{file.format}; {file.rows:,} rows and {file.columns:,} columns. Its top left corner, as read.",
+                file.label[0].upper() + file.label[1:],
+                f"The top left corner as read, of {file.rows:,} rows and {file.columns:,} columns ({file.format}).",
                 table=details[corner],
                 wide=True,
             )
-    if "values" in details and details["values"]["stage"].nunique() > 1:
-        for stage, bins in details["values"].groupby("stage", sort=False):
-            figure = histogram_figure(bins, x=f"Expression ({stage})", y="Number of values", height=280)
-            yield Card(f"Values {stage}", LOG_SCALE, figure=figure, data=bins)
     for name, (title, guide) in _LISTS.items():
         if name in details and len(details[name]):
             yield Card(title, guide, table=_in_words(details[name]))

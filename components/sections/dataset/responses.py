@@ -14,7 +14,7 @@ from components.figures.clustermap import Colours, clustermap
 from components.sections.dataset.view import DatasetView, binned, histogram_figure
 
 MOST_CLUSTERED = 40
-PILED = 0.05
+PILED = 0.1
 SENSITIVE_END = {"low": "Low values", "high": "High values", None: "Not known"}
 
 
@@ -22,11 +22,11 @@ def measure_of(dataset: Dataset, response: str) -> Measure:
     return dataset.measures.get(response, Measure())
 
 
-def on_its_axis(dataset: Dataset, response: str) -> tuple[pd.Series, str]:
-    """The values and their axis title; concentrations are shown on a log scale."""
+def on_its_axis(dataset: Dataset, response: str) -> pd.Series:
+    """The values under their axis title; concentrations are shown on a log scale."""
     values, measure = dataset.responses[response], measure_of(dataset, response)
     title = response if measure.name in response else f"{response} {measure.name}"
-    return (np.log10(values.where(values > 0)), f"log₁₀ of {title}") if measure.needs_log else (values, title)
+    return np.log10(values.where(values > 0)).rename(f"log₁₀ of {title}") if measure.needs_log else values.rename(title)
 
 
 def response_cards(view: DatasetView) -> Iterator[Card]:
@@ -49,14 +49,17 @@ def response_cards(view: DatasetView) -> Iterator[Card]:
 
 
 def _histogram(dataset: Dataset, chosen: Choice) -> Card:
-    (values, title), measure = on_its_axis(dataset, chosen.value), measure_of(dataset, chosen.value)
+    values, measure = on_its_axis(dataset, chosen.value), measure_of(dataset, chosen.value)
     guide = "A model needs samples at both ends."
     if piled := measure.share_at_top_dose >= PILED:
-        guide = f"{measure.share_at_top_dose:.0%} of the values are at or beyond the top dose, where they say only that the sample resisted. The AUC, if there is one, tells those samples apart."
+        guide = (
+            f"{measure.share_at_top_dose:.0%} of the values are at or beyond the top dose, where they say only that "
+            "the sample resisted. The AUC, if there is one, tells those samples apart."
+        )
     return Card(
         "Distribution of the response",
         guide,
-        figure=histogram_figure(binned(values), x=title, y="Samples", height=320),
+        figure=histogram_figure(binned(values), x=str(values.name), y="Samples", height=320),
         data=dataset.responses[[chosen.value]].dropna().rename_axis("sample").reset_index(allow_duplicates=True),
         stats={
             "Measure": measure.name,
@@ -80,7 +83,7 @@ def _clustering(dataset: Dataset, response: str) -> Iterator[Card]:
         if len(related) > MOST_CLUSTERED
         else related["response"]
     )
-    # Ranked once per compound, not once per pair, which takes a hundred times longer.
+    # Ranked once per compound, not afresh for each pair's shared samples, which is slow.
     matrix = alike[nearest].rank().corr(min_periods=FEWEST_PAIRS)
     tree = ward_tree(matrix.fillna(0))
     which = (
@@ -91,7 +94,7 @@ def _clustering(dataset: Dataset, response: str) -> Iterator[Card]:
     colours = Colours(f"Rank correlation of {measure.name}", theme.EXPRESSION_SCALE, -1, 1)
     yield Card(
         "Clustering of compounds",
-        f"In a sound screen, compounds with the same mechanism act on the same samples, and so cluster together.{which}",
+        f"In a sound screen, compounds with the same mechanism act on the same samples, and cluster together.{which}",
         figure=clustermap(
             matrix,
             colours,

@@ -11,6 +11,7 @@ from analysis.selection import listed
 from components import theme
 from components.cards import Card
 from components.figures.scatter import MOST_POINTS, horizontal_line, scatter_figure, thin, thinning_note
+from components.sections.dataset.responses import on_its_axis
 from components.sections.dataset.view import (
     LOG_SCALE,
     NO_COLUMN,
@@ -62,7 +63,7 @@ def _components(view: DatasetView, samples: pd.DataFrame) -> Card:
     if colour.value == NO_COLUMN:
         figure = scatter_figure(points, x=x, y=y)
     else:
-        values = (columns if colour.value in columns else responses)[colour.value]
+        values = columns[colour.value] if colour.value in columns else on_its_axis(view.dataset, colour.value)
         figure, data = _coloured_map(points, values, x, y), pd.concat([data, values], axis="columns")
     genes = len(view.overview()["variable_genes"])
     return Card(
@@ -80,7 +81,7 @@ def _coloured_map(points: pd.DataFrame, values: pd.Series, x: str, y: str) -> go
         figure = scatter_figure(
             drawn.assign(group=np.where(drawn["value"].isna(), UNKNOWN, "")), x=x, y=y, colours={UNKNOWN: theme.FAINT}
         )
-        bar = {"title": {"text": theme.plain(values.name, 30), "side": "right"}, "thickness": 12, "outlinewidth": 0}
+        bar = {"title": {"text": theme.plain(values.name, 44), "side": "right"}, "thickness": 12, "outlinewidth": 0}
         scale = {
             "color": drawn["value"].dropna().to_numpy(np.float32),
             "colorscale": theme.SEQUENTIAL_SCALE,
@@ -118,7 +119,8 @@ def _outlying(samples: pd.DataFrame, limit: float) -> Card:
     )
     return Card(
         "Outlying samples",
-        f"Samples below the line, at least {OUTLYING_Z} robust standard deviations under the median, are outlying. {advice}",
+        f"Samples below the line ({OUTLYING_Z} or more robust standard deviations under the median) are outlying."
+        f" {advice}",
         figure=figure.update_layout(shapes=[horizontal_line(limit)], height=420),
         data=ranked[["sample", "likeness", "outlying"]].rename(columns={"likeness": "correlation"}),
         stats={f"{len(outlying):,} outlying": listed(outlying, 12)} if len(outlying) else {},
@@ -149,7 +151,8 @@ def _distributions(samples: pd.DataFrame, part: str) -> Card:
     some = f" {len(drawn)} of the {len(samples):,} samples are drawn." if len(drawn) < len(samples) else ""
     return Card(
         "Values by sample",
-        f"Median, middle half and middle 90% of each sample; outlying ones are pink. A step points to a batch.{some}{part}",
+        f"Median, middle half and middle 90% of each sample; outlying ones are pink."
+        f" A step points to a batch.{some}{part}",
         figure=figure,
         data=samples[[*QUANTILES, "missing"]].reset_index(),
     )

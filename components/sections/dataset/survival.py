@@ -46,28 +46,22 @@ def survival_cards(view: DatasetView) -> Iterator[Card]:
         rows["group"], colours = "all", {"all": theme.ACCENT}
     else:
         rows["group"], colours = coloured_groups(samples[by.value][rows.index], MOST_GROUPS)
+    without = f" {len(samples) - len(rows):,} samples lack a time or an event status." * (len(rows) < len(samples))
     no_events = " With no event column, every time counts as an event." * (event.value == NO_COLUMN)
+    guide = f"The number of events, more than of samples, sets what a validation can show.{without}{no_events}"
+    yield Card("Events", guide, table=_events(rows), controls=[time, event, by])
+    figure = kaplan_meier_figure(rows, x=time.value, colours=colours)
     yield Card(
         "Survival",
-        f"Kaplan-Meier curves with 95% bands; ticks mark censored samples.{no_events}",
-        figure=kaplan_meier_figure(rows, x=time.value, colours=colours).update_layout(
-            height=420 + 60 * max(0, len(colours) - 2)
-        ),
+        "Kaplan-Meier curves with 95% bands; ticks mark censored samples.",
+        figure=figure.update_layout(height=420 + 90 * max(0, len(colours) - 2)),
         data=curve_table(rows),
-        controls=[time, event, by],
     )
-    summary = [
-        (
-            name,
-            len(part),
-            int(part["event"].sum()),
-            kaplan_meier(part["time"].to_numpy(), part["event"].to_numpy()).median,
-        )
-        for name, part in rows.groupby("group")
-    ]
-    table = pd.DataFrame(summary, columns=["Group", "Samples", "Events", "Median"])
-    table["Median"] = [f"{median:.3g}" if pd.notna(median) else "not reached" for median in table["Median"]]
-    without = f" {len(samples) - len(rows):,} samples lack a time or an event status." * (len(rows) < len(samples))
-    yield Card(
-        "Events", f"The number of events, more than of samples, sets what a validation can show.{without}", table=table
-    )
+
+
+def _events(rows: pd.DataFrame) -> pd.DataFrame:
+    table = []
+    for name, part in rows.groupby("group"):
+        median = kaplan_meier(part["time"].to_numpy(), part["event"].to_numpy()).median
+        table.append((name, len(part), int(part["event"].sum()), "not reached" if median is None else f"{median:.3g}"))
+    return pd.DataFrame(table, columns=["Group", "Samples", "Events", "Median time"])

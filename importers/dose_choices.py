@@ -1,0 +1,31 @@
+"""The user's corrections to how dose-response data is read."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from analysis.spec import Strict
+
+Scale = Literal["percent", "fraction", "percent_inhibition", "fraction_inhibition", "percent_change", "signal"]
+SCALES: dict[Scale, str] = {
+    "percent": "viability in % of control",
+    "fraction": "viability as a fraction of control",
+    "percent_inhibition": "inhibition in % (100 = all dead)",
+    "fraction_inhibition": "inhibition as a fraction (1 = all dead)",
+    "percent_change": "% change from control (−100 = all dead)",
+    "signal": "raw signal, relative to dose 0",
+}
+
+
+class DoseChoices(Strict):
+    viability_scale: Scale | None = Field(
+        None,
+        title="Readings by dose are",
+        description="How the readings of a dose-response table relate to the untreated control.",
+        json_schema_extra={"labels": {str(scale): words for scale, words in SCALES.items()}},
+    )
+    keep_failed_curves: bool | None = Field(
+        None,
+        title="Keep curves that fail the quality rules",
+        description="By default they give no IC50 or AUC, as in Li et al. 2015. Every curve can still be shown.",
+    )
