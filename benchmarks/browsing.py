@@ -20,6 +20,7 @@ from knowledge.examples import example_spec
 from pages.run_view import RunView
 from storage.access import Viewer, share_with_lab
 from storage.accounts import add_user
+from storage.jobs import UNFINISHED
 from storage.schema import Job
 from storage.settings import Settings
 from storage.store import Store
@@ -68,7 +69,7 @@ def main() -> None:
             with ThreadPoolExecutor(PEOPLE) as people:
                 visits = people.map(lambda person: browse(server.url, person, tabs), range(PEOPLE))
                 seconds, shown = np.array([request for visit in visits for request in visit]).T
-            unfinished = sum(reload(store, run).status in ("queued", "running") for run in computing)
+            unfinished = sum(reload(store, run).status in UNFINISHED for run in computing)
     waits = [duration(wait) for wait in np.percentile(seconds, [50, 95, 100])]
     header = ["People", "Runs computing throughout", "Requests", "Errors", "Median", "p95", "Slowest"]
     print_table(header, [[PEOPLE, unfinished, len(seconds), int((shown == 0).sum()), *waits]])

@@ -9,7 +9,7 @@ from dash import ALL, MATCH, Input, Output, ctx, dcc, html, no_update, set_props
 from components.layout import attributes, duration
 from pages.guard import Visit, callback, redraw
 from storage.access import NotFoundError, readable
-from storage.runs import UNFINISHED
+from storage.jobs import UNFINISHED
 from storage.schema import Job
 from workers.jobs import cancel, progress
 

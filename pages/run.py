@@ -17,8 +17,9 @@ from pages.page import ID, Address, Page, Subject, add_page, locate
 from pages.run_view import RunView
 from pages.sharing import share_dialog
 from storage.access import NotFoundError, evidence_of, owned, readable
+from storage.jobs import UNFINISHED
 from storage.results import model_path
-from storage.runs import UNFINISHED, current_spec, delete_run, rename_run
+from storage.runs import current_spec, delete_run, rename_run
 from storage.schema import Job
 from workers.runs import submit_run
 

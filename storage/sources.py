@@ -12,6 +12,7 @@ from analysis.errors import UserError
 from storage.access import Viewer, clean_name, owned, visible
 from storage.cache import forget
 from storage.files import whole_folder
+from storage.jobs import UNFINISHED
 from storage.schema import Job, Source, new_id
 from storage.store import Store
 
@@ -97,7 +98,7 @@ def delete_source(store: Store, viewer: Viewer, source_id: object) -> None:
     """Finished runs keep all that their pages need, so only unfinished ones stand in the way."""
     record = owned(store, viewer, Source, source_id)
     with store.session() as session:
-        in_use = session.scalars(select(Job.sources).where(Job.status.in_(["queued", "running"])))
+        in_use = session.scalars(select(Job.sources).where(Job.status.in_(UNFINISHED)))
         if any(record.id in sources.get(record.kind, {}).values() for sources in in_use):
             raise UserError(f"An unfinished run is reading '{record.name}'. Wait for it, or cancel it.")
         session.execute(delete(Source).where(Source.id == record.id))
