@@ -33,7 +33,8 @@ class SpecificityOptions(Strict):
         None,
         max_length=200,
         title="Treatment column",
-        description="The column that names each patient's arm. If empty, the one by which the cohort was chosen.",
+        description="The column that names each patient's arm. If empty, the one by which the cohort was chosen. All "
+        "its arms are compared, whichever one the cohort names.",
         json_schema_extra={"choices": "sample_columns", "basic": True},
     )
     own_arm: str | None = Field(

@@ -6,8 +6,9 @@ import pytest
 from scipy.stats import fisher_exact, pearsonr
 
 from analysis.errors import UserError
-from knowledge.examples import PANEL, PLANTED_MUTATION, PREDICTIVE_DRUG
+from knowledge.examples import PANEL, PLANTED_MUTATION, PREDICTIVE_DRUG, STUDIES
 from tests.evidence_runs import as_imported, evidence, finished
+from tests.examples import small_inputs
 
 
 def events_of(change, **options):
@@ -72,6 +73,16 @@ def test_too_few_permutations_for_the_threshold_are_pointed_out(monkeypatch):
     _, summary = events_of(lambda panel: {}, permutations=1000, max_q=0.01)
     assert summary.sentence.startswith("None of 12")
     assert "too few" in summary.notes[0]
+
+
+def test_for_two_classes_an_event_is_tested_against_the_unfavourable_one():
+    inputs = small_inputs("pathway-net")
+    studies = inputs.datasets[STUDIES]
+    mutations = pd.DataFrame({"TP53": 1.0 * (studies.samples.response == "resistant")})
+    datasets = {STUDIES: replace(studies, mutations=mutations)}
+    # Only the spec of the run is read, so any finished result will do.
+    summary = evidence("genetic-events", (inputs, finished()[1]), datasets=datasets, permutations=1000).summary
+    assert summary.sentence.endswith("resistance with TP53. Within studies, this holds for TP53.")
 
 
 def test_what_is_missing_is_named():
