@@ -80,7 +80,7 @@ def _evidence_states(visit: Visit, run: Job) -> list[Any]:
     for job in evidence_of(visit.store, run) if visit.viewer.owns(run) else ():
         title = find_method(job.method).title
         if job.status in UNFINISHED:
-            states.append(job_progress(visit, job, f"{title} will appear under Evidence."))
+            states.append(job_progress(visit, job, f"{title}: the result will get a tab of its own."))
         elif job.status == "failed":
             dismiss = html.Button("Dismiss", id={"remove-evidence": job.id, "from": "page"}, className="button")
             states.append(html.Div([html.P(f"{title} failed: {job.error}"), dismiss], className="problem row"))

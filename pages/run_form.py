@@ -1,6 +1,7 @@
 """The form that launches a run, runs one again with changes, or adds evidence to one."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
@@ -16,6 +17,7 @@ from pages.guard import Visit, callback, navigate
 from pages.page import ID, Address, Page, add_page, locate
 from pages.run import find_run
 from pages.run_preview import preview
+from pages.run_view import RunView
 from pages.suggestions import suggest
 from storage.overview import outlying_samples
 from storage.runs import current_spec
@@ -208,7 +210,11 @@ def settle(visit: Visit, values: list[Any], ids: list[Any], settled: Draft, href
 def launch(visit: Visit, _clicks: int, *state: Any) -> None:
     draft, parent = _read(visit, *state)
     job = submit_run(visit.store, visit.viewer, _spec(draft, Catalogue(visit), parent))
-    navigate(f"/runs/{parent}?tab=Evidence" if parent else f"/runs/{job.id}")
+    if parent is None:
+        navigate(f"/runs/{job.id}")
+    else:
+        tabs = RunView(visit.store, find_run(visit, parent), shows_names=True).evidence_tabs()
+        navigate(f"/runs/{parent}?" + urlencode({"tab": title for title, (own, _) in tabs.items() if own.id == job.id}))
 
 
 add_page(Page("/new", new_run))

@@ -1,6 +1,7 @@
 """A finished run as its page, its shared page and its report show it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -14,12 +15,11 @@ from components.layout import page_title, simulated_badge, when
 from components.report import render_report
 from components.sections.record import methods_cards
 from storage.access import evidence_of
+from storage.jobs import UNFINISHED
 from storage.neutral_names import NeutralTables
 from storage.results import load_provenance, load_result, result_folder
 from storage.schema import Job
 from storage.store import Store
-
-EVIDENCE_TAB = "Evidence"
 
 
 def method_title(method: str) -> str:
@@ -67,13 +67,20 @@ class RunView:
         about = f"{method_title(self.run.method)} · {when(self.run.created)}"
         return page_title(self.run.name, about, badges=simulated_badge(self.simulated), actions=list(actions))
 
+    def evidence_tabs(self) -> dict[str, tuple[Job, Sequence[Section]]]:
+        """A tab for each piece. Unfinished ones count, so that a title is known from the launch on."""
+        tabs: dict[str, tuple[Job, Sequence[Section]]] = {}
+        seen = Counter(list(_tabs_of(self.run.method)))
+        for job in evidence_of(self.store, self.run):
+            for title, sections in _tabs_of(job.method).items() if job.status in ("done", *UNFINISHED) else ():
+                seen[title] += 1
+                tabs[title if seen[title] == 1 else f"{title} {seen[title]}"] = job, sections
+        return tabs
+
     def tabs(self) -> dict[str, Callable[[Mapping[str, str]], Iterable[Card]]]:
-        tabs: dict[str, Callable[[Mapping[str, str]], Iterable[Card]]] = {
-            title: partial(self._cards, self.run, sections) for title, sections in _tabs_of(self.run.method).items()
-        }
-        if self.evidence:
-            tabs[EVIDENCE_TAB] = self._evidence_cards
-        return tabs | {"Methods": self._methods_cards}
+        parts = {title: (self.run, sections) for title, sections in _tabs_of(self.run.method).items()}
+        parts |= {title: part for title, part in self.evidence_tabs().items() if part[0].status == "done"}
+        return {**{title: partial(self._cards, *part) for title, part in parts.items()}, "Methods": self._methods_cards}
 
     def report(self) -> str:
         tabs = {title: cards({}) for title, cards in self.tabs().items()}
@@ -84,14 +91,6 @@ class RunView:
         for section in sections:
             for card in section(view):
                 yield replace(card, simulated=True) if job.simulated else card
-
-    def _evidence_cards(self, selection: Mapping[str, str]) -> Iterator[Card]:
-        titles: set[str] = set()
-        for number, job in enumerate(self.evidence, 1):
-            sections = [section for tab in _tabs_of(job.method).values() for section in tab]
-            for card in self._cards(job, sections, selection):
-                yield replace(card, title=f"{card.title} ({number})") if card.title in titles else card
-                titles.add(card.title)
 
     def _methods_cards(self, _selection: Mapping[str, str]) -> Iterator[Card]:
         evidence = [self.view(job) for job in self.evidence]

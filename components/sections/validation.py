@@ -23,7 +23,7 @@ RESPONSE_COLOURS = {"Responder": theme.SENSITIVE, "Non-responder": theme.RESISTA
 NO_COHORT = Card(
     "No cohort was scored",
     "Kaplan-Meier and ROC curves need a model and a cohort with outcomes. Run again with a cohort, or apply the "
-    "model to a dataset from the Evidence tab.",
+    "model to a dataset with 'Apply or challenge'.",
     wide=True,
 )
 

@@ -95,7 +95,7 @@ def test_the_form_checks_launches_cancels_and_compares(server, new_page):
     page.get_by_role("link", name=re.compile("Controls")).click()
     expect(page.locator("#preview")).to_contain_text("Expected time")
     page.get_by_role("button", name="Launch").click()
-    expect(page.locator(".tabs [aria-current=page]")).to_have_text("Evidence")
+    expect(page.locator(".tabs [aria-current=page]")).to_have_text("Controls")
     expect(page.locator(".qualifiers")).to_contain_text("random")
 
     page.get_by_role("link", name="Run again with changes").click()

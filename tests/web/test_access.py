@@ -164,7 +164,7 @@ def test_no_route_shows_or_changes_what_is_private(lab, who):
 
 def test_a_link_shows_every_tab_and_table_without_a_sample_name(lab):
     client, named, seen = lab.client(), RunView(lab.store, lab.linked, shows_names=True), ""
-    assert "Evidence" in named.tabs()
+    assert "Applied" in named.tabs()
     for tab, cards in named.tabs().items():
         href = f"{BASE}/share?{urlencode({'tab': tab})}#{lab.link.token}"
         seen += call(client, tab_request(href))[1]

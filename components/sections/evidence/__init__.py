@@ -1,1 +1,1 @@
-"""How each kind of evidence is drawn. Its one tab joins the "Evidence" tab of the model's run."""
+"""How each kind of evidence is drawn. Its one tab joins the tabs of the model's run."""

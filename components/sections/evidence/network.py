@@ -49,4 +49,4 @@ def linkers(view: View) -> Iterator[Card]:
         )
 
 
-TABS = {"Network": (heading, network, linkers)}
+TABS = {"Signature network": (heading, network, linkers)}
