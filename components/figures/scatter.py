@@ -97,6 +97,7 @@ def interval_figure(rows: pd.DataFrame, *, x: str, chance: float = 0.0) -> go.Fi
     names = [theme.plain(name, 40) for name in rows["name"]]
     figure = theme.new_figure(x=x, height=max(260, 90 + 20 * len(rows)), shapes=[vertical_line(chance)])
     figure.update_yaxes(tickvals=places, ticktext=names, range=[len(rows) - 0.4, -0.6], ticks="", tickfont={"size": 12})
+    figure.update_xaxes(autorangeoptions={"include": [chance - 0.05, chance + 0.05]})
     bars = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
     return figure.add_scatter(
         x=rows["value"],

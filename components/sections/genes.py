@@ -191,7 +191,7 @@ def _against_response(title: str, rows: pd.DataFrame, gene: str, label: str) -> 
     points = rows[["sample"]].assign(x=rows["level"], y=rows["observed"]).dropna()
     return Card(
         title,
-        "A low response means sensitive, so a falling line marks a sensitivity gene."
+        "A low response is sensitive. On its own, a gene can point against its weight in the model."
         + scatter.thinning_note(len(points)),
         figure=scatter.scatter_figure(points, x=_axis(gene), y=label, trend=True).update_layout(height=420),
         data=rows[["sample", "level", "observed"]],
