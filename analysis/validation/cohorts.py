@@ -153,10 +153,10 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
         )
     if record["n_held_out"]:
         notes.append(
-            f"The model saw the outcomes of {record['n_held_out']:,} samples, so their held-out scores are used."
+            f"The model saw the outcomes of {record['n_held_out']:,} of these, so their held-out scores are used."
         )
     if record["n_in_sample"] and not record["in_sample"]:
-        notes.append(f"{record['n_in_sample']:,} samples are in sample and were left out of the figures.")
+        notes.append(f"In sample, and so left out of the figures: {record['n_in_sample']:,}.")
     if "logrank_p" in record and "hazard_ratio" not in record:
         notes.append("The marker groups have no finite hazard ratio: no event of one falls among those of the other.")
     if record.get("proportional_hazards_p", 1) < 0.01:

@@ -80,9 +80,7 @@ def read_outcomes(
         if unknown.all():
             raise UserError(f"No sample of {name} has both a time and an event status.", field=f"{field}.time")
         if unknown.any():
-            notes.append(
-                f"{unknown.sum():,} samples lack a time or an event status and are not in the survival figures."
-            )
+            notes.append(f"Without a time or event status, and so not in the survival figures: {unknown.sum():,}.")
     elif cohort.event or cohort.responder_after:
         raise UserError("Choose the column of survival times as well.", field=f"{field}.time")
 
@@ -100,7 +98,7 @@ def read_outcomes(
             table["responder"] = responders_by_time(table["time"].to_numpy(), table["event"].to_numpy(), after)
             responder_label = f"{cohort.time} beyond {after:.3g}"
             if early := int(table["responder"][known.index].isna().sum()):
-                notes.append(f"{early:,} patients censored before {after:.3g} are not in the response figures.")
+                notes.append(f"Patients censored before {after:.3g}, and so not in the response figures: {early:,}.")
 
     if cohort.response:
         response = read_response(dataset, cohort.response, samples, _told_direction(dataset, cohort, train), field)
