@@ -214,7 +214,8 @@ def launch(visit: Visit, _clicks: int, *state: Any) -> None:
         navigate(f"/runs/{job.id}")
     else:
         tabs = RunView(visit.store, find_run(visit, parent), shows_names=True).evidence_tabs()
-        navigate(f"/runs/{parent}?" + urlencode({"tab": title for title, (own, _) in tabs.items() if own.id == job.id}))
+        title = next((title for title, (evidence, _) in tabs.items() if evidence.id == job.id), "")
+        navigate(f"/runs/{parent}?{urlencode({'tab': title})}")
 
 
 add_page(Page("/new", new_run))
