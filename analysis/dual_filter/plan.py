@@ -33,6 +33,7 @@ class Workload:
 
     options: DualFilterOptions
     patients: int
+    lines: int
     genes: int
     search_id: str  # equal for two runs just when their searches are
     earlier: Result | None  # a run whose search this one takes over
@@ -86,7 +87,8 @@ class Workload:
     @property
     def _model_seconds(self) -> float:
         lines, genes = self.options.lines_per_model, self.options.genes_per_model
-        return 1e-6 + lines * genes * (7.5e-10 + 7e-12 * lines) + 1.1e-10 * lines**3
+        gathering = 7.5e-10 * min(max(self.lines * self.genes / 8e6, 1), 5)  # slower once the panel outgrows the cache
+        return 1e-6 + lines * genes * (gathering + 7e-12 * lines) + 1.1e-10 * lines**3
 
     @property
     def _test_seconds(self) -> float:
@@ -97,7 +99,7 @@ class Workload:
         return options.permutations * shuffles + 0.04 * folds + forests
 
     def _forest_seconds(self, forests: int) -> float:
-        return forests * self.options.trees * 2e-6 * (self.patients / 25) ** 1.3
+        return forests * self.options.trees * 2e-6 * (self.patients / 25) ** 1.5
 
 
 @dataclass(frozen=True)
@@ -194,4 +196,4 @@ def _workload(inputs: Inputs, options: DualFilterOptions, outline: Outline) -> W
     data = [outline.genes.tolist(), outline.lines.tolist(), outline.response.values.tolist()]
     search_id = hashlib.sha256(json.dumps([settings, data], sort_keys=True).encode()).hexdigest()
     same = (result for _, result in inputs.earlier if result.summary.facts.get("search_id") == search_id)
-    return Workload(options, len(_timed(outline)), len(outline.genes), search_id, next(same, None))
+    return Workload(options, len(_timed(outline)), len(outline.lines), len(outline.genes), search_id, next(same, None))

@@ -58,6 +58,7 @@ def clustermap(
     right: Sequence[Bars] = (),
     below: Sequence[Bars] = (),
     x: str = "",
+    most_row_labels: int = MOST_ROW_LABELS,
     most_column_labels: int = 0,
     bold: Collection[str] = (),
     clicks: Sequence[str] | None = None,
@@ -69,7 +70,7 @@ def clustermap(
     """
     rows, columns = _leaves(row_tree, matrix.shape[0]), _leaves(column_tree, matrix.shape[1])
     shown = matrix.iloc[rows, columns]
-    labelled = len(rows) <= MOST_ROW_LABELS
+    labelled = len(rows) <= most_row_labels
     body = len(rows) * int(np.clip(420 // len(rows), 14, 26)) if labelled else UNLABELLED_HEIGHT
     heights = [TREE_HEIGHT] * (column_tree is not None) + [STRIP_HEIGHT] * len(above)
     widths = [TREE_WIDTH] * (row_tree is not None) + [STRIP_WIDTH] * (left is not None)

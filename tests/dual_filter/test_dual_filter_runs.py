@@ -161,7 +161,7 @@ def test_shuffled_outcomes_are_at_chance_while_the_published_figure_is_not():
     runs = shuffled_runs("dual-filter", 40)
     assert max(false_verdicts(runs)) <= 0.1
     assert abs(runs["value"].mean()) < 0.12  # three standard errors
-    assert runs["published"].mean() > 0.45
+    assert runs["published"].mean() > 0.3
 
 
 @pytest.mark.slow

@@ -73,6 +73,7 @@ def fitness_map(view: View) -> Iterator[Card]:
         left=Strip("Meta-cluster", clusters, shades),
         right=[Bars("Fitness H", shown["h"], by_side(shown["h"]))],
         x=f"{len(columns):,} candidate genes",
+        most_row_labels=len(rows),
         most_column_labels=45,
         clicks=clusters,
     )
