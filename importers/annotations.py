@@ -13,7 +13,7 @@ from importers.blocks import Row
 from importers.cells import is_missing, is_number, to_number
 from importers.choices import AmbiguousFileError
 from importers.report import Report, count, quoted, some
-from importers.sample_names import Link, Samples, names_samples
+from importers.sample_names import Link, Samples, likeliest_names, names_samples
 from importers.table import Table, open_table
 
 _SAMPLE_IN_CLS = "sample in CLS order"
@@ -28,10 +28,10 @@ def read_annotations(
     waiting = [_read(path, samples, report) for path in paths]
     while waiting:
         links = [samples.link_table(table, frame, header=frame.columns[1:]) for table, frame in waiting]
-        at = max(range(len(links)), key=lambda at: len(link.keys) if (link := links[at]) else 0)
+        at = max(range(len(links)), key=lambda at: link.merit if (link := links[at]) else 0)
         (table, frame), link = waiting.pop(at), links[at]
         if link is None:
-            raise samples.unshared(table, frame[next(filter(names_samples, frame.columns), frame.columns[0])])
+            raise samples.unshared(table, likeliest_names(frame))
         if link.column != _SAMPLE_IN_CLS:
             samples.record(table, link, frame.columns)
         text = _by_sample(table, frame, link).reindex(samples.names, fill_value="")

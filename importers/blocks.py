@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from analysis.errors import UserError
-from importers.cells import Numbers, parse_numbers
+from importers.cells import Numbers, clean_all, parse_numbers
 from importers.choices import Decimal
 from importers.report import quoted
 
@@ -33,7 +33,8 @@ class Block(Protocol):
     @property
     def has_commas(self) -> bool: ...
 
-    def text(self, column: int) -> pa.StringArray: ...
+    def text(self, columns: Sequence[int]) -> np.ndarray:
+        """Rows × columns of clean text."""
 
     def numbers(self, columns: np.ndarray, decimal: Decimal) -> Numbers:
         """Rows × columns; `text_at` counts along the rows."""
@@ -64,8 +65,9 @@ class TextBlock:
     def has_commas(self) -> bool:
         return b"," in self.cells.buffers()[2].to_pybytes()
 
-    def text(self, column: int) -> pa.StringArray:
-        return self.cells.take(np.arange(column, len(self.cells), self.width))
+    def text(self, columns: Sequence[int]) -> np.ndarray:
+        places = np.add.outer(np.arange(0, len(self.cells), self.width), columns)
+        return clean_all(self.cells.take(places.ravel())).reshape(places.shape)
 
     def numbers(self, columns: np.ndarray, decimal: Decimal) -> Numbers:
         wanted = np.zeros(self.width, bool)

@@ -40,6 +40,11 @@ def clean(cell: str) -> str:
     return _SPREADSHEET_TEXT.sub(r"\1", cell) if cell.startswith(("'", "=")) else cell
 
 
+def clean_all(cells: pa.StringArray) -> np.ndarray:
+    distinct = cells.dictionary_encode()
+    return np.array([clean(cell) for cell in distinct.dictionary.to_pylist()], object)[distinct.indices.to_numpy()]
+
+
 def words(header: str) -> str:
     """A name as lower-case words, for matching: 'SangerModelID' and 'SANGER_MODEL_ID' give 'sanger model id'."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", header).lower()))
@@ -77,8 +82,8 @@ def is_text(cell: str) -> bool:
 def evident_decimal(cells: Iterable[str]) -> Decimal | None:
     """The mark shown by most of the numbers that can be read in one way only, such as 0,5 or 1,234.5."""
     votes: Counter[Decimal] = Counter()
-    for cell in cells:
-        if ("." in cell or "," in cell) and not cell[0].isalpha():
+    for cell in dict.fromkeys(cells):
+        if ("." in cell or "," in cell) and not cell[0].isalpha() and not _EITHER.fullmatch(cell):
             point, comma = (to_number(cell, "point") is not None), (to_number(cell, "comma") is not None)
             if point != comma:
                 votes["point" if point else "comma"] += 1
@@ -87,11 +92,21 @@ def evident_decimal(cells: Iterable[str]) -> Decimal | None:
     return max(("point", "comma"), key=votes.__getitem__) if votes else None
 
 
-def doubtful_number(cells: Iterable[str], semicolons: bool) -> str | None:
-    """Where no number shows the mark: a cell like 1,234, if the file's separator does not settle it either."""
+def grouped_thousands(cells: Iterable[str]) -> Decimal | None:
+    """Where no number shows the mark: many like 1,234 among whole numbers like 532, and none like 1234."""
     cells = set(cells)
-    # Among whole numbers such as 532, the mark may well separate thousands.
-    marks = "," if not semicolons else ".," if any(re.fullmatch(r"\d{3}", cell) for cell in cells) else ""
+    marks = Counter(cell[-4] for cell in cells if _EITHER.fullmatch(cell))
+    longest_whole = max((len(cell) for cell in cells if cell.isdecimal()), default=0)
+    if len(marks) == 1 and marks.total() >= 5 and longest_whole == 3:
+        return "point" if "," in marks else "comma"
+    return None
+
+
+def doubtful_number(cells: Iterable[str], semicolons: bool) -> str | None:
+    """A cell like 1,234, if the file's separator does not settle it either."""
+    cells = set(cells)
+    among_hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    marks = ",." if semicolons and among_hundreds else "" if semicolons else ","
     return min((cell for cell in cells if _EITHER.fullmatch(cell) and cell[-4] in marks), default=None)
 
 

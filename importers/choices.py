@@ -10,7 +10,7 @@ from pydantic import Field
 
 from analysis.data import Dataset
 from analysis.errors import UserError
-from importers.dose_response import DoseChoices
+from importers.dose_choices import DoseChoices
 
 Decimal = Literal["point", "comma"]
 Transform = Literal["none", "log2", "log2_cpm"]

@@ -134,7 +134,7 @@ def _with_genes_in_rows(table: Table, matrix: Matrix) -> Matrix:
     if not kept.all():
         raise UserError(f"Data row {kept.argmin() + 1} of {table.name} has no sample name in {quoted(key)}.")
     # DepMap lists every sequencing run of a model, and marks the one to use.
-    default = next((name for name in labels.columns if words(name) == "is default entry for model"), None)
+    default = next((name for name in labels.columns if words(name).endswith("default entry for model")), None)
     values = matrix.values
     if default and not (kept := labels[default].str.lower().isin(["yes", "true", "1"]).to_numpy()).all() and kept.any():
         report.note(

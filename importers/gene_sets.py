@@ -1,13 +1,15 @@
 """Users' own gene sets (GMT, or a set and a gene on each row) and networks (edge lists, SIF)."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from analysis.data import GeneSets
 from analysis.errors import UserError
-from importers.cells import clean, is_number, to_number, words
+from importers.cells import clean, is_text, to_number, words
 from importers.delimited import DelimitedSheet
 from importers.header import GENE_HEADER, filled, is_comment
 from importers.report import Report, quoted
@@ -30,22 +32,21 @@ def read_gene_sets(path: Path) -> GeneSets:
         if gene_at is not None and 1 < len(first) < 30 and ".gmt" not in table.name.lower():
             frame = table.text()
             genes = frame.pop(table.columns[gene_at])
-            listed = [(name, members.tolist()) for name, members in genes.groupby(frame.iloc[:, 0], sort=False)]
+            sets = next((cells for _, cells in frame.items() if is_text(cells.iloc[0])), [""] * len(genes))
+            listed = [(name, members.tolist()) for name, members in genes.groupby(np.array(sets), sort=False)]
         else:
             listed = [(cells[0], cells[2:]) for cells in _all_rows(table)]
-    listed = [(name, genes) for name, members in listed if name and (genes := list(filter(None, members)))]
-    if not listed or all(
-        is_number(gene) and not gene.isdecimal() for _, genes in listed[1:] or listed for gene in genes
-    ):
-        raise UserError(
-            f"{table.name} holds no gene sets. In a GMT file, each line has a set's name, a description and its "
-            "genes, separated by tabs."
-        )
     # GMT allows a weight after each gene.
-    symbols = _symbols([gene.split(",")[0] for _, genes in listed for gene in genes])
-    names = distinct_names(name for name, _ in listed)
+    listed = [(name, [gene.split(",")[0] for gene in genes if gene]) for name, genes in listed if name and any(genes)]
+    members = [gene for _, genes in listed for gene in genes]
+    if not _share(list(dict.fromkeys(members))):
+        raise UserError(
+            f"{table.name} holds no sets of human genes. In a GMT file, each line has a set's name, a description "
+            "and its genes, separated by tabs."
+        )
+    symbols, names = _symbols(members), distinct_names(name for name, _ in listed)
     return {
-        name: list(dict.fromkeys(symbols[gene.split(",")[0]] for gene in genes))
+        name: list(dict.fromkeys(map(symbols.__getitem__, genes)))
         for name, (_, genes) in zip(names, listed, strict=True)
     }
 
@@ -55,12 +56,7 @@ def _all_rows(table: Table) -> list[list[str]]:
         rows = list(table.sheet.rows())
     else:
         width = len(table.sheet.top[0].cells)
-        blocks = table.sheet.blocks(0, width, width)
-        rows = [
-            list(row)
-            for block in blocks
-            for row in zip(*(block.text(at).to_pylist() for at in range(width)), strict=True)
-        ]
+        rows = [row for block in table.sheet.blocks(0, width, width) for row in block.text(range(width)).tolist()]
     return [list(map(clean, cells)) for cells in rows if any(cells) and not cells[0].startswith("#")]
 
 
@@ -102,8 +98,8 @@ def read_network(path: Path) -> pd.DataFrame:
     return edges.drop_duplicates().reset_index(drop=True)
 
 
-def _share(cells: pd.Series) -> float:
-    names = cells.tolist()
+def _share(cells: Iterable[str]) -> float:
+    names = list(cells)
     return share_of_genes(names, entrez=looks_like_entrez(names))
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from importers.cells import is_missing, words
 from importers.choices import LABELS, Question
 from importers.header import GENE_HEADER
+from importers.matrix import keep_rows
 from importers.probes import SEVERAL_GENES, read_probe_map
 from importers.report import Report, count, quoted, some
 from importers.symbols import CURRENT, UNCLEAR_DATE, UNKNOWN, Match, looks_like_entrez, match_genes, share_of_genes
@@ -53,9 +54,7 @@ def _holds_entrez(table: Table, column: str, cells: list[str], probes: Path | No
         return table.report.choices.numeric_ids == "entrez"
     if probes or table.kind == "GEO series matrix" or re.search("probe|id ref|feature|spot|cluster", words(column)):
         return False
-    return (column == "" or not re.search("start|end|stop|length|width|chr", words(column))) and looks_like_entrez(
-        cells
-    )
+    return not re.search("start|end|stop|length|width|chr", words(column)) and looks_like_entrez(cells)
 
 
 def _key_column(table: Table, columns: dict[str, list[str]], shares: dict[str, float], probes: Path | None) -> str:
@@ -94,12 +93,9 @@ def _through_probes(identifiers: list[str], probes: Path, report: Report) -> lis
 
 
 def _settle_numbers(table: Table, entrez: bool) -> None:
-    current = table.report.choices.numeric_ids or ("entrez" if entrez else "probes")
-    table.report.detected["numeric_ids"] = current
+    table.report.detected["numeric_ids"] = "entrez" if entrez else "probes"
     if not entrez:
-        table.report.note(
-            f"Took the numeric identifiers in {table.name} for {LABELS['numeric_ids'][current].lower()}, not for Entrez ids."
-        )
+        table.report.note(f"Took the numeric identifiers in {table.name} for probes, not for Entrez ids.")
 
 
 def _describe(identifiers: list[str], matches: list[Match], report: Report) -> None:
@@ -138,11 +134,12 @@ def one_row_per_gene(values: np.ndarray, names: list[str], report: Report) -> tu
     if nameless := names.count(""):
         report.note(f"Left out {count(nameless, 'row')} without a gene identifier.")
     if several := genes[(np.bincount(codes) > 1) & (genes != "")].tolist():
+        which = LABELS["collapse"][rule].lower()
         report.note(
-            f"Of several rows for {count(len(several), 'gene')} ({some(several)}), kept {LABELS['collapse'][rule].lower()}: "
+            f"Of several rows for {count(len(several), 'gene')} ({some(several)}), kept {which}: "
             f"{count(len(names) - nameless - len(kept), 'row')} left out."
         )
-    return values[kept], genes[genes != ""].tolist()
+    return keep_rows(values, kept), genes[genes != ""].tolist()
 
 
 def _merit(rows: np.ndarray, rule: str) -> np.ndarray:

@@ -62,7 +62,8 @@ def _characteristics(cell: str, suffix: str) -> list[tuple[str, str]]:
     """'key: value', or several of them in one cell, as older series have."""
     entries = [cell]
     for separator in ";,":
-        parts = [part for part in cell.split(separator) if part.strip()]
+        # Not within brackets: "pfsc (1=progressed; 0=not progressed): 1" is one characteristic.
+        parts = [part for part in re.split(rf"{separator}(?![^()]*\))", cell) if part.strip()]
         if len(parts) > 1 and all(re.search(": |=", part) for part in parts):
             entries = parts
             break

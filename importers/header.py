@@ -13,7 +13,8 @@ SAMPLE_HEADER = re.compile(
 )
 GENE_HEADER = re.compile(
     r"(pr |hugo |hgnc |ensembl |entrez |ncbi |official |approved |ilmn )*"
-    r"(genes?|symbols?|hugo|hgnc|ensembl|entrez|probe ?(set)?|feature|transcript|id ref) ?(gene)? ?(ids?|symbols?|names?)?"
+    r"(genes?|symbols?|hugo|hgnc|ensembl|entrez|probe ?(set)?|feature|transcript|id ref)"
+    r" ?(gene)? ?(ids?|symbols?|names?)?"
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|%|-|[unmµμ]m|(day|week|month|year)s?|[mkµu]?g|[mc]m|ml|log ?2?|tpm|fpkm|counts?|a\.?u\.?|0/1",
@@ -49,10 +50,7 @@ def is_comment(row: Row) -> bool:
 
 def find_header(top: list[Row], given_row: int | None) -> Header | None:
     rows = [row for row in top if filled(row)]
-    if given_row is not None:
-        header = next((row for row in rows if row.number == given_row), None)
-    else:
-        header = _likeliest(rows)
+    header = next((row for row in rows if row.number == given_row), None) if given_row else _likeliest(rows)
     if header is None:
         return None
     body = [row for row in rows if row.number > header.number and not is_comment(row)]
@@ -89,13 +87,19 @@ def _likeliest(rows: list[Row]) -> Row | None:
         elif any(is_number(cell) for cell in _cells(row, numeric)) and filled(row) >= fullest:
             break
 
-    # A header that starts with '#' looks like a comment; then the row below it holds values.
     above = rows[rows.index(header) - 1] if header is not rows[0] else None
-    if above and above.cells[0].startswith("#") and extent(above.cells) >= max(2, extent(header.cells)):
-        looks_like_data = numeric and not any(map(is_text, _cells(header, numeric)))
-        if looks_like_data or (names_identifiers(above.cells[0]) and not any(map(names_identifiers, header.cells))):
-            return header if names_identifiers(header.cells[0]) else above
-    return header
+    return above if above and _was_passed_over(above, header, numeric) else header
+
+
+def _was_passed_over(above: Row, row: Row, numeric: list[int]) -> bool:
+    """A header that starts with '#' looks like a comment, and R's header of a single column like a title."""
+    if not row.cells[0] or names_identifiers(row.cells[0]):
+        return False
+    holds_values = bool(numeric) and not any(map(is_text, _cells(row, numeric)))
+    if not is_comment(above):
+        return holds_values and above.number == row.number - 1 and len(above.cells) == len(row.cells) - 1
+    names_columns = names_identifiers(above.cells[0]) and not any(map(names_identifiers, row.cells))
+    return extent(above.cells) >= max(2, extent(row.cells)) and (holds_values or names_columns)
 
 
 def _is_better_header(row: Row, above: Row, numeric: list[int]) -> bool:
@@ -104,9 +108,9 @@ def _is_better_header(row: Row, above: Row, numeric: list[int]) -> bool:
         return False
     named, named_above = (any(map(names_identifiers, each.cells[:_PROBED_COLUMNS])) for each in (row, above))
     all_text = all(map(is_text, _cells(row, numeric))) and len(_cells(row, numeric)) == len(numeric)
-    if named and not named_above and (all_text or names_identifiers(row.cells[0])):
-        return True
     distinct, distinct_above = (len(set(each.cells) - {""}) for each in (row, above))
+    if named and not named_above and distinct >= distinct_above and (all_text or names_identifiers(row.cells[0])):
+        return True
     set_apart = row.number > above.number + 1 or above.cells[0].endswith(":")
     if named_above and not (set_apart and distinct > distinct_above):
         return False

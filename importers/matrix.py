@@ -5,24 +5,25 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from analysis.errors import UserError
 from importers.blocks import Block
-from importers.cells import clean, is_number, is_text, words
+from importers.cells import is_number, is_text, words
 from importers.choices import Decimal
 from importers.header import names_identifiers
 from importers.report import count, quoted, some
-from importers.table import Table, clean_column, is_summary
+from importers.symbols import share_of_genes
+from importers.table import Table, is_summary
 
 # Columns that describe a row, though they may hold numbers.
 _DESCRIBES = re.compile(
-    r"chr(om(osome)?)?|start|end|stop|strand|(gene |effective |exonic )?length|width|description|gene (title|type|biotype)"
-    r"|biotype|locus( id)?|cytoband|gweight|notes?|comments?|index|row ?(names?|number|id)?|profile id|sequencing id"
-    r"|model condition id|is default.*|.*\b(detection( p ?val(ue)?)?|abs call|call)( \d+)?"
+    r"chr(om(osome)?)?|start|end|stop|strand|(gene |effective |exonic )?length|width|description"
+    r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|gweight|notes?|comments?|index"
+    r"|row ?(names?|number|id)?|profile id|sequencing id|model condition id|is ?default.*|lineage \d"
 )
+_DETECTION = re.compile(r".*\b(detection( p ?val(ue)?)?|abs call)( \d+)?")
+_CALLS = {"P", "M", "A"}
 _TALLY_ROW = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
-_PROBED_ROWS = 12
 
 
 @dataclass
@@ -38,10 +39,10 @@ def read_matrix(table: Table) -> Matrix:
     columns = [table.names[at] for at in places]
     cells = (row[at] for row in table.first_rows[annotation_rows:] for at in places)
     decimal = table.decimal(cells)
-    settled = table.report.choices.decimal or table.evident_decimal
+    settled = bool(table.report.choices.decimal or table.evident_decimal) or decimal == "comma"
 
-    parts: list[np.ndarray] = []
-    labels: dict[int, list[pa.StringArray]] = {at: [] for at in label_places}
+    values = np.empty((0, len(places)))
+    labels: list[np.ndarray] = []
     annotations: list[list[str]] = []
     for block in table.blocks():
         if block.short_rows:
@@ -51,20 +52,24 @@ def read_matrix(table: Table) -> Matrix:
             )
         skip = min(annotation_rows - len(annotations), block.rows)
         if skip:
-            whole = [block.text(at)[:skip].to_pylist() for at in range(len(table.names))]
-            annotations += [list(map(clean, row)) for row in zip(*whole, strict=True)]
-        if not settled and (marked := _cells_with_commas(block, places, skip)):
-            settled = decimal = table.decimal(marked)
-        parts.append(_numbers(table, block, places, label_places, decimal, skip))
-        for at in label_places:
-            labels[at].append(block.text(at)[skip:])
+            annotations += block.text(range(len(table.names)))[:skip].tolist()
+        if not settled and block.has_commas:
+            # The first rows may have held only whole numbers.
+            later = block.text(places.tolist())[skip:].ravel()
+            if settled := any("," in cell for cell in later):
+                decimal = table.decimal(later)
+        part = _numbers(table, block, places, label_places, decimal, skip)
+        values.resize((len(values) + len(part), len(places)), refcheck=False)  # grows in place, without a second copy
+        values[len(values) - len(part) :] = part
+        labels.append(block.text(label_places)[skip:])
 
     table.report.detected["decimal"] = decimal
     if decimal == "comma":
-        table.report.note(f"Read the commas in the numbers of {table.name} as decimal marks.")
-    row_labels = pd.DataFrame({table.columns[at]: clean_column(cells) for at, cells in labels.items()})
-    column_labels = pd.DataFrame({row[label_places[0]] or "group": [row[at] for at in places] for row in annotations})
-    matrix = Matrix(_stack(parts), columns, row_labels, column_labels)
+        table.report.note(f"Read {table.name} with a decimal comma.")
+    row_labels = pd.DataFrame(np.concatenate(labels), columns=[table.columns[at] for at in label_places])
+    described = {row[label_places[0]] or "group": [row[at] for at in places] for row in annotations}
+    column_labels = pd.DataFrame({name: cells for name, cells in described.items() if any(cells)})
+    matrix = Matrix(values, columns, row_labels, column_labels)
     if table.kind == "GCT":
         _check_gct_shape(table, matrix)
     return _without_debris(table, matrix)
@@ -100,40 +105,53 @@ def _layout(table: Table) -> tuple[list[int], np.ndarray, int]:
         raise UserError(f"{table.name} has a header but no rows of data.")
     if len(names) < 2:
         raise UserError(f"{table.name} has only one column. Separate its columns by tabs, commas or semicolons.")
-    start = next((at for at, row in enumerate(rows) if not all(map(is_text, filter(None, row[1:])))), 0)
-    probed = rows[start:][:_PROBED_ROWS]
-
-    def is_label(at: int) -> bool:
-        if names_identifiers(names[at]) or _DESCRIBES.fullmatch(words(names[at])):
-            return True
-        cells = [row[at] for row in probed]
-        return not any(map(is_number, cells)) and any(map(is_text, cells))
-
-    labels = [at for at in range(len(names)) if is_label(at)] if not table.kind else []
-    # Numbers in a first column are identifiers, unless another column says that it holds those.
-    unnamed_ids = not any(names_identifiers(names[at]) for at in labels) and len(names) - 1 not in labels
-    if 0 not in labels and (not names[0] or unnamed_ids or (all(row[0].isdecimal() for row in probed) and 1 in labels)):
-        labels.insert(0, 0)
-    labelled = set(labels)
-    unnamed = [at for at in range(len(names)) if not names[at] and at not in labelled]
-    if nameless := [at for at in unnamed if any(is_number(row[at]) for row in probed)]:
+    start = next((at for at, row in enumerate(rows) if not _annotates_columns(row)), 0)
+    rows = rows[start:]
+    numeric = [at for at in range(len(names)) if any(is_number(row[at]) for row in rows)]
+    labels = [0] if table.kind else _label_places(names, rows, set(numeric))
+    others = sorted(set(range(len(names))) - set(labels))
+    if nameless := [at for at in others if not names[at] and at in numeric]:
         raise UserError(f"Column {nameless[0] + 1} of {table.name} holds numbers but has no name in the header.")
-    places = [at for at in range(len(names)) if names[at] and at not in labelled]
+    places = [at for at in others if names[at]]
     if not places:
         raise UserError(f"{table.name} holds text where numbers belong, such as {quoted(rows[0][-1])}.")
-    for at in labels:
-        if places[0] < at < places[-1] and not (names_identifiers(names[at]) or _DESCRIBES.fullmatch(words(names[at]))):
-            if text := next((row for row in probed if is_text(row[at])), None):
-                raise _not_a_number(table, text[at], text[labels[0]], names[at])
+    # Labels stand beside the values; a column of text among them is a fault.
+    inside = sorted(set(places) & set(numeric)) or places
+    for at in (at for at in labels if inside[0] < at < inside[-1] and not _describes_rows(names[at])):
+        if text := next((row for row in rows if is_text(row[at]) and row[at] not in _CALLS), None):
+            raise _not_a_number(table, text[at], text[labels[0]], names[at])
     return labels, np.array(places), start if len(places) > 1 else 0
 
 
-def _cells_with_commas(block: Block, places: np.ndarray, skip: int) -> list[str]:
-    """Where the first rows were all whole numbers, later ones may yet show a decimal or thousands mark."""
-    if not block.has_commas:
-        return []
-    cells = [clean(cell) for at in places.tolist() for cell in block.text(at)[skip:].to_pylist()]
-    return cells if any("," in cell for cell in cells) else []
+def _annotates_columns(row: list[str]) -> bool:
+    cells = list(filter(None, row[1:]))
+    if not cells:
+        return names_identifiers(row[0])
+    return len(cells) > (len(row) - 1) / 2 and all(map(is_text, cells)) and not share_of_genes(row[:1])
+
+
+def _label_places(names: list[str], rows: list[list[str]], numeric: set[int]) -> list[int]:
+    labels = [
+        at
+        for at, name in enumerate(names)
+        if _describes_rows(name) or _holds_text([row[at] for row in rows], at in numeric)
+    ]
+    # Numbers in the first column are identifiers, unless the identifiers are seen to be elsewhere.
+    elsewhere = any(names_identifiers(names[at]) for at in labels) or len(names) - 1 in labels
+    numbered = all(row[0].isdecimal() for row in rows) and 1 in labels
+    mostly_text = sum(is_text(row[0]) for row in rows) > len(rows) / 2
+    return sorted({0, *labels}) if not names[0] or not elsewhere or numbered or mostly_text else labels
+
+
+def _holds_text(cells: list[str], has_numbers: bool) -> bool:
+    """A column of symbols may hold a few numbers: Entrez ids, or dates as a spreadsheet counts them."""
+    if not has_numbers:
+        return any(map(is_text, cells))
+    return any(cell[:1].isalpha() and is_text(cell) for cell in cells[:5]) and share_of_genes(cells) > 0.5
+
+
+def _describes_rows(name: str) -> bool:
+    return names_identifiers(name) or bool(_DESCRIBES.fullmatch(words(name)) or _DETECTION.fullmatch(words(name)))
 
 
 def _numbers(
@@ -143,7 +161,7 @@ def _numbers(
     text_at = read.text_at[read.text_at >= skip * len(places)]
     if len(text_at):
         row, place = divmod(int(text_at[0]), len(places))
-        cell, label = (block.text(int(at))[row].as_py() for at in (places[place], label_places[0]))
+        cell, label = block.text([places[place], label_places[0]])[row]
         raise _not_a_number(table, cell, label, table.names[places[place]])
     return read.values[skip:]
 
@@ -155,15 +173,13 @@ def _not_a_number(table: Table, cell: str, row: str, column: str) -> UserError:
     )
 
 
-def _stack(parts: list[np.ndarray]) -> np.ndarray:
-    """Like concatenate, but frees each part once it is copied."""
-    end = sum(map(len, parts))
-    values = np.empty((end, parts[0].shape[1]))
-    while parts:
-        part = parts.pop()
-        values[end - len(part) : end] = part
-        end -= len(part)
-    return values
+def keep_rows(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """`values[kept]` in the memory of `values`. No row may move down."""
+    step = 1 + 100_000 // values.shape[1]
+    for start in range(0, len(kept), step):
+        rows = kept[start : start + step]
+        values[start : start + len(rows)] = values[rows]
+    return values[: len(kept)]
 
 
 def _without_debris(table: Table, matrix: Matrix) -> Matrix:
@@ -180,4 +196,4 @@ def _without_debris(table: Table, matrix: Matrix) -> Matrix:
         table.report.note(f"Left out {count(len(named), 'row')} of notes or totals in {table.name}: {some(named)}.")
     kept = np.delete(np.arange(len(first)), list(dropped))
     labels = matrix.row_labels.iloc[kept].reset_index(drop=True)
-    return Matrix(matrix.values[kept], matrix.columns, labels, matrix.column_labels)
+    return Matrix(keep_rows(matrix.values, kept), matrix.columns, labels, matrix.column_labels)

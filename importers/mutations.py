@@ -10,9 +10,9 @@ import pandas as pd
 from analysis.errors import UserError
 from importers.cells import is_missing, to_number, words
 from importers.header import GENE_HEADER, SAMPLE_HEADER
-from importers.report import Report, count, quoted, some
+from importers.report import Report, cell_at, count, some
 from importers.sample_names import Samples, names_samples
-from importers.symbols import match_genes, share_of_genes
+from importers.symbols import match_gene, share_of_genes
 from importers.table import Table, open_table
 
 _EFFECT = re.compile(r"(variant )?(classification|info|effect|consequence)|mutation type")
@@ -52,7 +52,7 @@ def read_mutations(paths: Sequence[Path], samples: Samples, report: Report) -> p
         return pd.DataFrame(index=samples.names)
     mutations = pd.concat(tables, axis=1)
     written = mutations.columns.tolist()
-    mutations.columns = pd.Index([match.name for match in match_genes(written)])
+    mutations.columns = pd.Index([match_gene(name).name for name in written])
     if renamed := [f"{old} → {new}" for old, new in zip(written, mutations.columns, strict=True) if old != new]:
         report.note(f"Gave {count(len(renamed), 'mutated gene')} the current symbol, such as {', '.join(renamed[:3])}.")
     if mutations.columns.has_duplicates:
@@ -74,7 +74,7 @@ def _read(table: Table, samples: Samples) -> pd.DataFrame:
         raise samples.unshared(table, frame.columns[1:] if genes else frame.iloc[:, 0])
     samples.record(table, link)
     if link.column:
-        kept = [name for name in frame.columns if not (names_samples(name) or "is default" in words(name))]
+        kept = [name for name in frame.columns if not (names_samples(name) or "default entry" in words(name))]
         kept = [name for name in kept if name != link.column and name not in table.unnamed]
         cells = frame.set_index(link.column)[kept]
     else:
@@ -94,7 +94,8 @@ def _long(table: Table, samples: Samples, gene: str, sample_columns: list[str]) 
     frame = frame[frame[link.column].isin(link.keys) & ~frame[gene].isin(["", "Unknown", "NA", "."])].set_index(
         link.column
     )
-    status = _statuses(table, frame[[stated]])[stated].to_numpy() if stated else np.ones(len(frame))
+    lists_wild_types = stated and 0 in map(_status, frame[stated].unique())
+    status = _statuses(table, frame[[stated]]).to_numpy()[:, 0] if lists_wild_types else np.ones(len(frame))
     if effect:
         silent = frame[effect].isin([kind for kind in frame[effect].unique() if _SILENT.fullmatch(words(kind))])
         if silent.any():
@@ -109,11 +110,8 @@ def _statuses(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
     codes, distinct = pd.factorize(cells.to_numpy().ravel())
     read = [_status(cell) for cell in distinct]
     if None in read:
-        row, column = divmod(int(np.argmax(codes == read.index(None))), cells.shape[1])
-        raise UserError(
-            f"{table.name} holds {quoted(cells.iat[row, column])} for sample {quoted(cells.index[row])} in "
-            f"{quoted(cells.columns[column])}. Write 1 for mutated, 0 for wild type and NA for not known."
-        )
+        odd = cell_at(cells, np.argmax(codes == read.index(None)))
+        raise UserError(f"{table.name} holds {odd}. Write 1 for mutated, 0 for wild type and NA for not known.")
     if "" in distinct and 0 not in read:
         table.report.note(f"{table.name} marks only mutations, so its empty cells were taken as wild type.")
         read[distinct.tolist().index("")] = 0

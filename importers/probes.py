@@ -63,7 +63,7 @@ def _gene_column(table: Table, columns: dict[str, list[str]]) -> str:
     if len(table.columns) == 2 and columns:
         return next(iter(columns))
     shares = {name: share(name) for name in columns}
-    if not any(shares.values()):
+    if max(shares.values(), default=0) < 0.05:
         raise UserError(f"{table.name} has no column of gene symbols, Entrez ids or Ensembl ids.")
     return next(name for name in shares if shares[name] >= 0.8 * max(shares.values()))
 

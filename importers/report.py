@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 import pandas as pd
 
@@ -49,6 +49,12 @@ def some(names: Iterable[object], most: int = 3) -> str:
     names = list(names)
     listed = ", ".join(map(quoted, names[:most]))
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+def cell_at(cells: pd.DataFrame, position: SupportsIndex) -> str:
+    """A cell of a table with samples in rows, counted along the rows, and where to find it."""
+    row, column = divmod(int(position), cells.shape[1])
+    return f"{quoted(cells.iat[row, column])} for sample {quoted(cells.index[row])} in {quoted(cells.columns[column])}"
 
 
 def count(number: int, noun: str) -> str:

@@ -1,19 +1,24 @@
 """One file of drug responses, wide, long or by dose, as columns over the dataset's samples."""
 
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.data import Measure
 from analysis.errors import UserError
-from importers.cells import is_missing, is_number, is_text, to_number, words
+from importers.cells import is_missing, is_number, is_text, parse_numbers, to_number, words
 from importers.dose_response import fit_screen, is_dose_response
 from importers.header import SAMPLE_HEADER
 from importers.measures import measure_in, measure_rank, screen_in
-from importers.report import count, quoted, some
-from importers.sample_names import Link, Samples, names_samples
+from importers.report import cell_at, count, quoted, some
+from importers.sample_names import Link, Samples, likeliest_names, names_samples
 from importers.table import Table, distinct_names
 from importers.typed_sheets import WorkbookSheet
 
@@ -38,35 +43,47 @@ class Response:
 
 def read_response_table(table: Table, samples: Samples) -> list[Response]:
     frame = table.text()
-    drug, drug_id = _named(frame, _DRUG_NAME), _named(frame, _DRUG_ID)
-    measures = sorted(
-        (name for name in frame.columns if measure_in(name) and not _is_about_fit(name)), key=measure_rank
-    )
+    if frame.shape[1] == 1 and names_samples(frame.columns[0]):  # the export of a dataset without responses
+        table.report.note(f"{table.name} names samples but holds no responses.")
+        return []
     if is_dose_response(frame):
         return _by_dose(table, frame, samples)
-    link = (
-        samples.link_table(
-            table, frame.drop(columns=[name for name in (drug, drug_id) if name]), header=frame.columns[1:]
-        )
-        if frame.shape[1] > 1 + bool(drug and drug_id)
-        else None
-    )
-    if link is None and drug == frame.columns[0] and not measures:
-        raise samples.unshared(table, frame.columns[1:])
+    drug_columns = [name for pattern in (_DRUG_NAME, _DRUG_ID) if (name := _named(frame, pattern))]
+    if len(drug_columns) == 1 and _DRUG_ID.fullmatch(words(drug_columns[0])) and "name" in frame:  # as in PRISM
+        drug_columns.insert(0, "name")
+    drug = drug_columns[0] if drug_columns and frame.shape[1] > 2 else None
+    others = frame.columns.drop(drug_columns) if drug else frame.columns
+    if drug and (sample := next(filter(names_samples, others), None)):
+        frame[drug] = _one_spelling(table, frame[drug], frame[sample], ())
+        frame[sample] = _one_spelling(table, frame[sample], frame[drug], samples.names)
+    link = samples.link_table(table, frame[others], header=frame.columns[1:])
     if link is None:
-        names = [name for name in frame.columns if name not in (drug, drug_id)] or frame.columns
-        raise samples.unshared(table, frame[next(filter(names_samples, names), names[0])])
-    samples.record(table, link, frame.columns.difference([drug or "", drug_id or ""], sort=False))
+        in_header = drug and not any(map(names_samples, others))
+        raise samples.unshared(table, others if in_header else likeliest_names(frame[others]))
+    samples.record(table, link, others)
     if not link.column:
         key = drug or frame.columns[0]
         table.report.note(f"{table.name} has one sample in each column, and the drugs in {quoted(key)}.")
         turned = frame[frame[key] != ""].set_index(key)[link.keys.unique()].T
         return _wide(table, turned.set_axis(distinct_names(turned.columns), axis=1), link)
-    rows = frame.set_index(link.column, drop=True)
-    rows = rows[rows.index.isin(link.keys)]
-    if long_by := drug or drug_id:
-        return _long(table, rows, link, long_by, measures)
+    rows = frame[frame[link.column].isin(link.keys)].set_index(link.column)
+    if drug:
+        return _long(table, rows, link, drug)
     return _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
+
+
+def _one_spelling(table: Table, names: pd.Series, beside: pd.Series, distinct: Collection[str]) -> pd.Series:
+    """Typed by hand, 'Erlotinib' is also 'erlotinib'; but not if both were measured for the same thing."""
+    spellings = defaultdict(list)
+    for name in names.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
+        spellings[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    for same in spellings.values():
+        if len(same) > 1 and sum(name in distinct for name in same) < 2:
+            rows = names.isin(same)
+            if names[rows].groupby(beside[rows]).nunique().max() == 1:
+                table.report.note(f"Took {some(same[1:])} in {table.name} for {quoted(same[0])}.")
+                names = names.mask(rows, same[0])
+    return names
 
 
 def _named(frame: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
@@ -85,21 +102,20 @@ def _file_measure(table: Table) -> Measure:
 
 def _numbers(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
     """A bound such as '>10' counts as its number."""
-    codes, distinct = pd.factorize(cells.to_numpy().ravel())
-    bare = [_BOUND.sub("", cell) for cell in distinct]
-    decimal = table.decimal(bare)
-    read = [to_number(cell, decimal) for cell in bare]
-    if None in read:
-        row, column = divmod(int(np.argmax(codes == read.index(None))), cells.shape[1])
+    written = pa.array(cells.to_numpy().ravel(), pa.string())
+    bare = pc.replace_substring_regex(written, _BOUND.pattern, "")
+    decimal = table.decimal(bare.unique().to_pylist())
+    read = parse_numbers(bare, np.ones(len(bare), bool), decimal)
+    if len(read.text_at):
         raise UserError(
-            f"{table.name} holds text where a number belongs: {quoted(cells.iat[row, column])} for sample "
-            f"{quoted(cells.index[row])} in {quoted(cells.columns[column])}. Correct it, or write NA for a missing value."
+            f"{table.name} holds text where a number belongs: {cell_at(cells, read.text_at[0])}. "
+            "Correct it, or write NA for a missing value."
         )
-    if bounds := [cell for cell, number in zip(distinct, bare, strict=True) if cell != number]:
+    if bounds := written.filter(pc.not_equal(written, bare)).unique().to_pylist():
         table.report.note(f"Took bounds in {table.name}, such as {some(bounds)}, at their value.")
     if decimal == "comma":
-        table.report.note(f"Read the commas in the numbers of {table.name} as decimal marks.")
-    values = np.array(read, float)[codes].reshape(cells.shape)
+        table.report.note(f"Read {table.name} with a decimal comma.")
+    values = read.values.reshape(cells.shape)
     if infinite := np.isinf(values).sum():
         table.report.note(f"Took {count(infinite, 'infinite value')} in {table.name} as missing.")
     return pd.DataFrame(np.where(np.isinf(values), np.nan, values), cells.index, cells.columns)
@@ -130,9 +146,10 @@ def _wide(table: Table, rows: pd.DataFrame, link: Link) -> list[Response]:
     ]
 
 
-def _long(table: Table, rows: pd.DataFrame, link: Link, drug: str, measures: list[str]) -> list[Response]:
+def _long(table: Table, rows: pd.DataFrame, link: Link, drug: str) -> list[Response]:
     rows = rows[~rows[drug].isin(list(filter(is_missing, rows[drug].unique())))]
-    measures = measures or _value_column(table, rows, drug)
+    measures = [name for name in rows.columns if measure_in(name) and not _is_about_fit(name)]
+    measures = sorted(measures, key=measure_rank) or _value_column(table, rows, drug)
     values = _numbers(table, rows[measures])
     top_dose = _named(rows, _TOP_DOSE)
     top = _numbers(table, rows[[top_dose]])[top_dose].to_numpy() if top_dose else np.full(len(rows), np.nan)
@@ -176,7 +193,7 @@ def _value_column(table: Table, rows: pd.DataFrame, drug: str) -> list[str]:
 def _by_dose(table: Table, frame: pd.DataFrame, samples: Samples) -> list[Response]:
     link = samples.link_table(table, frame)
     if link is None:
-        raise samples.unshared(table, frame[next(filter(names_samples, frame.columns), frame.columns[0])])
+        raise samples.unshared(table, likeliest_names(frame))
     samples.record(table, link)
     for name in frame.columns.drop(link.column):
         distinct = frame[name].unique()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
 from analysis.errors import UserError
-from importers.cells import is_missing, words
+from importers.cells import is_missing, is_number, words
 from importers.choices import Question
 from importers.header import SAMPLE_HEADER
 from importers.report import count, quoted, some
@@ -16,9 +17,15 @@ from importers.table import Table
 # Different cell lines that only punctuation tells apart: TT and T-T, KM-H2 and KMH-2.
 _NAMESAKES = {"tt", "kmh2"}
 _COPY = re.compile(r".* \(copy \d+\)|DATA\.\d+\.\d+")
+_CCLE_TISSUE = re.compile(
+    r"_(AUTONOMIC_GANGLIA|BONE|BREAST|CENTRAL_NERVOUS_SYSTEM|CERVIX|ENDOMETRIUM|FIBROBLAST|KIDNEY|LIVER|LUNG|OESOPHAGUS"
+    r"|OVARY|PANCREAS|PLEURA|PROSTATE|SALIVARY_GLAND|SKIN|SOFT_TISSUE|STOMACH|THYROID|(LARGE|SMALL)_INTESTINE"
+    r"|HAEMATOPOIETIC_AND_LYMPHOID_TISSUE|(BILIARY|URINARY|UPPER_AERODIGESTIVE)_TRACT)$"
+)
 _TCGA = re.compile(r"TCGA[-._]\w\w[-._]\w{4}\b", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1 << 16)
 def _bare(name: str) -> str:
     """Without what tools put around a name: GDSC's 'DATA.', R's 'X', a BAM file's path, a spreadsheet's zeros."""
     name = re.sub(
@@ -28,6 +35,7 @@ def _bare(name: str) -> str:
     return found[1] if (found := re.fullmatch(r"0*(\d+)(\.0)?", name)) else name
 
 
+@lru_cache(maxsize=1 << 16)
 def _loose(name: str) -> str:
     loose = re.sub(r"[^\w+]|_", "", _bare(name).casefold())
     return "" if loose in _NAMESAKES or _COPY.fullmatch(name) else loose
@@ -35,7 +43,11 @@ def _loose(name: str) -> str:
 
 def _without_tissue(name: str) -> str:
     """CCLE writes 'A549_LUNG'."""
-    return _loose(re.sub(r"_(LUNG|SKIN|BONE|LIVER|OVARY|[A-Z_]{6,})$", "", name))
+    return _loose(_CCLE_TISSUE.sub("", name))
+
+
+def _in_two_tissues(*names: str) -> bool:
+    return len({found[0] for name in names if (found := _CCLE_TISSUE.search(name))}) > 1
 
 
 def _barcode(length: int) -> Callable[[str], str]:
@@ -50,6 +62,10 @@ def names_samples(column: str) -> bool:
     return bool(SAMPLE_HEADER.fullmatch(words(column)) or re.search(r"(\bid|identifier|name|barcode)$", words(column)))
 
 
+def likeliest_names(frame: pd.DataFrame) -> pd.Series:
+    return frame[next(filter(names_samples, frame.columns), frame.columns[0])]
+
+
 def pair_names(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
     """For each of our names that has one, their name for the same sample."""
     ours, theirs = set(ours) - {""}, set(theirs) - {""}
@@ -59,7 +75,8 @@ def pair_names(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
             break
         taken, their_spellings = set(pairs.values()), _unique_spellings(theirs, spell)
         for spelling, name in _unique_spellings(ours, spell).items():
-            if name not in pairs and (match := their_spellings.get(spelling)) and match not in taken:
+            match = their_spellings.get(spelling)
+            if match and name not in pairs and match not in taken and not _in_two_tissues(name, match):
                 pairs[name] = match
     # A TCGA barcode starts with its patient's, and a patient may have several samples.
     patients = _unique_spellings({name for name in theirs if len(name) == 12}, _barcode(12))
@@ -86,6 +103,12 @@ class Link:
     loose: dict[str, str]
     theirs: list[str]
 
+    @property
+    def merit(self) -> float:
+        """Samples matched. Exact names break a tie, and a sample's own row is worth twice its patient's."""
+        shared_rows = "patient" in words(self.column) or not self.keys.is_unique
+        return (len(self.keys) - len(self.loose) / 1000) / (2 if shared_rows else 1)
+
 
 class Samples:
     """The dataset's samples, under their own names and under any others that annotations have supplied."""
@@ -109,10 +132,11 @@ class Samples:
                     continue
                 pairs = pair_names(aliases, theirs)
                 keys = aliases.map(pairs).dropna()
-                if len(keys) > (len(best.keys) if best else 0):
-                    loose = {ours: name for ours, name in pairs.items() if ours != name}
-                    best = Link(column, through, keys, loose, list(theirs))
-                if len(keys) == len(self.names):
+                loose = {ours: name for ours, name in pairs.items() if ours != name}
+                link = Link(column, through, keys, loose, list(theirs))
+                if link.merit > (best.merit if best else 0):
+                    best = link
+                if link.merit == len(self.names):
                     return best
         return best
 
@@ -136,13 +160,16 @@ class Samples:
 
     def unshared(self, table: Table, theirs: Iterable[str]) -> UserError:
         advice = "Use the same sample names in both, or add a samples file that has a column for each kind of name."
+        named = some(dict.fromkeys(filter(None, theirs))) or "none"
         return UserError(
-            f"{table.name} shares no samples with the expression table: it names {some(dict.fromkeys(filter(None, theirs)))}, "
+            f"{table.name} shares no samples with the expression table: it names {named}, "
             f"and the expression table {some(self.names)}. {advice}"
         )
 
     def record(self, table: Table, link: Link, columns: Iterable[str] = ()) -> None:
         report = table.report
+        if link.column in self.names and link.column not in link.keys and any(map(is_number, table.names)):
+            raise UserError(f"{table.name} seems to have no header: it starts with {some(table.names)}. Add one.")
         how = f" by {quoted(link.column)}" if link.column in table.columns else ""
         how += f", through the samples' {quoted(link.through)}" if link.through else ""
         report.note(f"Matched {len(link.keys):,} of {count(len(self.names), 'sample')} to {table.name}{how}.")

@@ -45,7 +45,7 @@ def propose_transform(values: np.ndarray) -> Transform:
         linear = high > _HIGHEST_LOG and high > -2 * low and median > 0
     if not linear:
         return "none"
-    return "log2_cpm" if values.min() >= 0 and (values == np.round(values)).all() else "log2"
+    return "log2_cpm" if values.min() >= 0 and np.allclose(values, np.round(values), rtol=0) else "log2"
 
 
 def _probe(values: np.ndarray) -> np.ndarray:

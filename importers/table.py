@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from analysis.errors import UserError
 from importers import limits
 from importers.blocks import Block, Sheet
-from importers.cells import clean, doubtful_number, evident_decimal
+from importers.cells import doubtful_number, evident_decimal, grouped_thousands
 from importers.choices import LABELS, AmbiguousFileError, Decimal, Question
 from importers.delimited import DelimitedSheet
 from importers.header import Header, extent, filled, find_header, is_comment
@@ -55,7 +54,8 @@ class Table:
             return Header(top[0].cells, 1, 1)
         if row is None and self.kind:
             # Only GCT has a line, its dimensions, between the comments and the header.
-            plain = [each.number for each in top if filled(each) and not is_comment(each)]
+            begin = next((each.number for each in top if filled(each) and each.cells[0].endswith("_table_begin")), 0)
+            plain = [each.number for each in top if filled(each) and each.number > begin and not is_comment(each)]
             row = next(iter(plain[self.kind == "GCT" :]), None)
         header = find_header(top, row)
         if header is None and row is not None:
@@ -99,19 +99,18 @@ class Table:
 
     def text(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """Clean text, without empty rows, unnamed empty columns or a closing row of totals."""
-        places = {name: self.columns.index(name) for name in columns or self.columns}
-        parts: dict[str, list[pa.StringArray]] = {name: [] for name in places}
-        short_rows: list[str] = []
+        names = list(columns or self.columns)
+        places = pd.Index(self.columns).get_indexer(names).tolist()
+        parts, short_rows = [], list[str]()
         for block in self.blocks():
             short_rows += block.short_rows
-            for name, at in places.items():
-                parts[name].append(block.text(at))
+            parts.append(block.text(places))
         if short_rows and not self.kind:
             self.report.note(
                 f"In {self.name}, {count(len(short_rows), 'row')} ended early ({some(short_rows)}): "
                 "the last cells were taken as missing. Check that no value has slid to the left."
             )
-        frame = pd.DataFrame({name: clean_column(cells) for name, cells in parts.items()})
+        frame = pd.DataFrame(np.concatenate(parts), columns=names)
         has_text = frame != ""
         frame = frame.loc[has_text.any(axis=1), has_text.any() | ~frame.columns.isin(self.unnamed)]
         while len(frame) > 1 and (total := next(filter(is_summary, frame.iloc[-1, :2]), None)):
@@ -125,6 +124,10 @@ class Table:
         chosen = choices.decimal if self.role == "expression" else choices.decimals.get(self.label)
         cells = list(cells)
         if mark := chosen or evident_decimal(cells) or self.evident_decimal:
+            return mark
+        if mark := grouped_thousands(cells):
+            example = "1,234" if mark == "point" else "1.234"
+            self.report.note(f"Read numbers like {example} in {self.name} as thousands, since the others are whole.")
             return mark
         semicolons = self.sheet.format.startswith("semicolon")
         if doubtful := doubtful_number(cells, semicolons):
@@ -171,11 +174,6 @@ def open_table(path: Path, role: str, report: Report, delimiter: str | None = No
         else:
             sheet = DelimitedSheet(source, delimiter)
         yield Table(sheet, role, label, report)
-
-
-def clean_column(parts: list[pa.StringArray]) -> np.ndarray:
-    encoded = pa.chunked_array(parts, pa.string()).cast(pa.large_string()).combine_chunks().dictionary_encode()
-    return np.array([clean(cell) for cell in encoded.dictionary.to_pylist()], object)[encoded.indices.to_numpy()]
 
 
 def is_summary(label: str) -> bool:

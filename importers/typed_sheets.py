@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from analysis.errors import UserError
 from importers import limits
 from importers.blocks import TOP_ROWS, Block, Row, block_of_rows
-from importers.cells import Numbers, clean, parse_numbers
+from importers.cells import Numbers, clean, clean_all, parse_numbers
 from importers.choices import Decimal
 from importers.report import Report
 from importers.unpack import Source, choose_part
@@ -28,9 +28,10 @@ class WorkbookSheet:
     def __init__(self, source: Source, role: str, label: str, report: Report) -> None:
         self.name = source.name
         source.stream.seek(0)
+        has_merges = b"opendocument" not in source.head[:100]  # calamine cannot list them for ods
         try:
             book = CalamineWorkbook.from_filelike(source.stream)
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in book.sheet_names}
         except CalamineError as error:
             raise UserError(f"{self.name} is damaged or has a password. Save it again as xlsx or CSV.") from error
         filled = [name for name, sheet in sheets.items() if sheet.height > 1 and sheet.width > 1]
@@ -43,7 +44,19 @@ class WorkbookSheet:
         self.top = [Row(number, [clean(cell) for cell in cells]) for number, cells in enumerate(top, 1)]
 
     def rows(self) -> Iterator[list[str]]:
-        return ([_as_text(value) for value in row] for row in self._sheet.iter_rows())
+        """Cells merged down a column all get its value, which the file keeps only in the first."""
+        left = self._sheet.start[1] if self._sheet.start else 0
+        merged = {
+            (row, first[1] - left)
+            for first, last in self._sheet.merged_cell_ranges or []
+            for row in range(first[0] + 1, min(last[0], self._sheet.total_height) + 1)
+        }
+        above: list[str] = []
+        for number, row in enumerate(self._sheet.iter_rows()):
+            cells = list(map(_as_text, row))
+            if merged:
+                cells = [above[at] if (number, at) in merged else cell for at, cell in enumerate(cells)]
+            yield (above := cells)
 
     def blocks(self, header_row: int, width: int, named: int) -> Iterator[Block]:
         rows = islice(self.rows(), header_row, None)
@@ -53,7 +66,8 @@ class WorkbookSheet:
 
 def _as_text(value: object) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        text = repr(value).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 could be read as thousands
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)
@@ -69,7 +83,10 @@ class _ParquetBlock:
     def rows(self) -> int:
         return self.batch.num_rows
 
-    def text(self, column: int) -> pa.StringArray:
+    def text(self, columns: Sequence[int]) -> np.ndarray:
+        return np.column_stack([clean_all(self._strings(column)) for column in columns])
+
+    def _strings(self, column: int) -> pa.StringArray:
         cells = self.batch.column(column)
         if pa.types.is_nested(cells.type) or pa.types.is_temporal(cells.type):
             return pa.array(["" if cell is None else _as_text(cell) for cell in cells.to_pylist()], pa.string())
@@ -82,7 +99,7 @@ class _ParquetBlock:
             if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
                 values[:, place] = cells.to_numpy(zero_copy_only=False)
             else:
-                read = parse_numbers(self.text(column), np.ones(self.rows, bool), decimal)
+                read = parse_numbers(self._strings(column), np.ones(self.rows, bool), decimal)
                 values[:, place] = read.values
                 text_at.append(read.text_at * len(columns) + place)
         return Numbers(values, np.sort(np.concatenate(text_at)))
@@ -105,8 +122,7 @@ class ParquetSheet:
         names = [re.sub(r"^__index_level_\d+__$", "", clean(schema.field(at).name)) for at in self._order]
         self.top = [Row(1, names)]
         for block in islice(self._blocks(max(12, min(TOP_ROWS, _BLOCK_CELLS // (len(names) + 1)))), 1):
-            columns = [block.text(at).to_pylist() for at in range(len(names))]
-            self.top += [Row(at, list(map(clean, cells))) for at, cells in enumerate(zip(*columns, strict=True), 2)]
+            self.top += [Row(at, cells) for at, cells in enumerate(block.text(range(len(names))).tolist(), 2)]
 
     def blocks(self, header_row: int, width: int, named: int) -> Iterator[Block]:
         return self._blocks(2048)

@@ -20,6 +20,7 @@ from importers.choices import AmbiguousFileError, Question
 from importers.report import Report, quoted, some
 
 _HEAD_BYTES = 1 << 21
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DEEPEST_PACKING = 3
 _PART_NAMES = {
     "expression": r"expr|rna|count|tpm|fpkm|rma|matrix|\bgct",
@@ -52,7 +53,8 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         # Cutting the head short must not leave half a character.
         head = self.head.rstrip(bytes(range(128, 256))) if len(self.head) == _HEAD_BYTES else self.head
-        match = from_bytes(head, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        # A table is not prose: with the least text to score, valid UTF-8 is never judged to be something else.
+        match = from_bytes(head, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
         if match is None:
             raise UserError(f"{self.name} is not text that can be read. Save the table as CSV (UTF-8) or xlsx.")
         self.stream.seek(0)
