@@ -42,6 +42,16 @@ def test_every_view_of_the_filtering_patients_is_held_out_or_says_in_sample(resu
     }
 
 
+def test_the_shuffled_log_rank_p_stands_only_beside_the_groups_it_tested(result, quick):
+    def shown(tab, **selection):
+        card = cards(result, quick(), tab, **selection)[f"Kaplan-Meier: {result.summary.cohorts[0].name}"]
+        return any("by shuffling" in name for name in card.stats)
+
+    assert shown("Answer")
+    assert shown("Cohorts")
+    assert not shown("Cohorts", cutoff0=str(result.tables["held_out"]["score"].quantile(0.2)))
+
+
 def test_moved_thresholds_refilter_as_the_continued_run_will(result, quick):
     assert cards(result, quick(), "Filter")["Models on the two filters"].relaunch is None
     moved = cards(result, quick(), "Filter", accepted_models="20", min_npv="0.6", clinical_log_p="nonsense")

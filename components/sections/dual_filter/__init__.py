@@ -1,7 +1,6 @@
 """The tabs of a dual-filter run. Whatever rests on the filtering patients' own outcomes is marked "In sample"."""
 
 from components.cards import Tabs
-from components.sections import validation
 from components.sections.dual_filter import answer, biomarkers, ensemble, filtering, forests, network, pathways
 
 TABS: Tabs = {
@@ -12,6 +11,6 @@ TABS: Tabs = {
     "Biomarkers": [biomarkers.expression, biomarkers.patient_score],
     "Forests": [forests.forests],
     "Network": [network.network],
-    "Cohorts": [validation.cohort_detail],
+    "Cohorts": [answer.cohorts],
     "Genes": [ensemble.gene_view],
 }

@@ -83,8 +83,8 @@ def _in_sample(rows: pd.DataFrame, errors: pd.DataFrame) -> Card:
     area = theme.number(float(auc(votes, responder)))
     return Card(
         "ROC: forests as published",
-        "Out-of-bag votes at the best boundary. The same patients chose the genes and the boundary, so this looks "
-        "good even if outcomes are shuffled.",
+        "Out-of-bag votes at the best boundary. The same patients chose the genes and the boundary, so this is "
+        "optimistic.",
         figure=classification.roc_figure({f"In sample, AUC {area}": (votes, responder)}, colours=[theme.HIGHLIGHT]),
         data=rows[["sample", "responder", "vote"]],
         stats={"AUC": area, **_error_stats(*errors[list(CLASSES)].mean())},
