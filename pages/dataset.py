@@ -46,7 +46,7 @@ def tabs_of(folder: Path, dataset: Dataset) -> dict[str, Callable[[Mapping[str, 
     view = DatasetView(dataset, overview, StoredTables(folder / "details"), read_notes(folder))
 
     def cards(section: Callable[[DatasetView], Iterable[Card]], selection: Mapping[str, str]) -> Iterable[Card]:
-        return section(replace(view, selection=selection))
+        return (replace(card, simulated=dataset.simulated) for card in section(replace(view, selection=selection)))
 
     return {title: partial(cards, section) for title, section in dataset_tabs(view).items()}
 
@@ -126,8 +126,9 @@ def suggest_genes(visit: Visit, typed: str | None, href: str) -> list[Any]:
     return [{"value": gene, "label": words} for gene, words in found.items()]
 
 
-@callback(Input("gene-look-up", "value"), State("url", "href"))
+@callback(Output("gene-look-up", "value"), Input("gene-look-up", "value"), State("url", "href"))
 def show_gene(visit: Visit, gene: str | None, href: str) -> None:
+    """Empties the field, so that the same gene can be picked again."""
     if gene:
         record = readable(visit.store, visit.viewer, Source, locate(visit, href)[1].parts.get("id"))
         navigate(f"/datasets/{record.id}?" + urlencode({"tab": GENES_TAB, "gene": gene}))

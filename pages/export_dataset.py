@@ -28,15 +28,19 @@ def tsv_pieces(dataset: Dataset, table: str) -> Iterator[bytes]:
         yield to_tsv(by_sample.reset_index(allow_duplicates=True)).encode()
 
 
+def _cells(names: pd.Index) -> list[bytes]:
+    return to_tsv(pd.DataFrame({"name": names.str.replace("\n", " ")})).encode().split(b"\n")[1:-1]
+
+
 def _genes_in_rows(expression: pd.DataFrame) -> Iterator[bytes]:
-    yield to_tsv(pd.DataFrame(columns=["gene", *expression.index])).encode()
+    yield b"\t".join([b"gene", *_cells(expression.index)]) + b"\n"
     values, step = expression.to_numpy(), max(16, _VALUES_AT_ONCE // len(expression))
-    genes = to_tsv(pd.DataFrame({"gene": expression.columns.str.replace("\n", " ")})).encode().split(b"\n")[1:]
+    genes = _cells(expression.columns)
     for start in range(0, values.shape[1], step):
         # orjson prints each number exactly, and many times faster than the CSV writers do.
         block = orjson.dumps(np.ascontiguousarray(values[:, start : start + step].T), option=orjson.OPT_SERIALIZE_NUMPY)
         rows = block[2:-2].replace(b"null", b"NA").replace(b",", b"\t").split(b"]\t[")
-        yield b"".join(b"%b\t%b\n" % pair for pair in zip(genes[start : start + step], rows, strict=False))
+        yield b"".join(b"%b\t%b\n" % pair for pair in zip(genes[start : start + step], rows, strict=True))
 
 
 def export_dataset(store: Store, record: Source, folder: Path) -> None:

@@ -69,11 +69,13 @@ def layout(visit: Visit, address: Address) -> list[Any]:
     )
     about = "Check below that the files were read as you meant them, then save."
     if job.outcome["questions"]:
-        about = "The files leave this open. Answer and read them again, or save now and say it on the run form."
+        about = (
+            "The files leave a question open. Answer it and read them again, or save now and say it on the run form."
+        )
     detected = {name: value for name in _AT_A_GLANCE if (value := _in_force(job).get(name)) is not None}
     glance = {_FIELDS[name]["title"]: value_in_words(_FIELDS[name], value) for name, value in detected.items()}
     card = html.Section(
-        [html.P(about), stats(glance), *_corrections(job), save],
+        [stats(glance), html.P(about), *_corrections(job), save],
         className="card asking" if job.outcome["questions"] else "card",
     )
     return [title, card, explorer(visit, subject(visit, address), address)]

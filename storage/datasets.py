@@ -75,11 +75,3 @@ def load_dataset(store: Store, record: Source, name: str | None = None) -> Datas
 
 def read_notes(folder: Path) -> list[str]:
     return json.loads((folder / "about.json").read_text())["notes"]
-
-
-def dataset_notes(store: Store, record: Source) -> list[str]:
-    return read_notes(source_folder(store, record.id))
-
-
-def dataset_details(store: Store, record: Source) -> Tables:
-    return StoredTables(source_folder(store, record.id) / "details")

@@ -13,6 +13,8 @@ from plotly.io.json import to_json_plotly
 
 from analysis.data import Dataset, Measure
 from analysis.errors import UserError
+from analysis.method import run_in_process
+from analysis.registry import find_method
 from app import create_app
 from importers.choices import Choices, Files
 from importers.dataset import import_dataset
@@ -24,11 +26,13 @@ from storage.access import Viewer
 from storage.accounts import add_user
 from storage.datasets import load_dataset, save_dataset
 from storage.previews import unsaved_imports
+from storage.runs import list_runs
 from storage.settings import Settings
 from storage.sources import source_folder, sources_by_name
 from storage.store import Store
 from storage.uploads import find_upload, receive
 from tests.dash_calls import CALLBACK_ROUTE, page_request, payload, tab_request
+from tests.examples import small_inputs
 from workers.runner import Runner
 
 OPERATOR = Viewer(is_operator=True)
@@ -166,7 +170,17 @@ def test_gene_sets_and_networks_are_added_renamed_and_deleted(visitor, store):
     assert "=1+1" in visitor.page("/datasets")
     visitor.press("delete-source", "/datasets", record.id)
     assert (stored(store, "gene_sets"), leftovers(store)) == ({}, [])
-    assert "model" in visitor.page(visitor.read(b"not one", "m.markerlab", "model", "/datasets/new/model"))
+    refused = visitor.read(b"not one", "m.markerlab", "model", "/datasets/new/model")
+    assert "Choose another file" in visitor.page(refused)
+
+
+@pytest.mark.slow
+def test_a_model_file_becomes_a_run(visitor, store):
+    model = run_in_process(find_method("ridge"), small_inputs("ridge")).model.to_bytes()
+    added = visitor.read(model, "theirs.markerlab", "model", "/datasets/new/model")
+    (run,) = list_runs(store, OPERATOR)
+    assert (run.name, run.outcome["has_model"]) == ("theirs", True)
+    assert f"/runs/{run.id}" in visitor.page(added)
 
 
 def awkward_dataset(samples=24):
@@ -216,6 +230,7 @@ def test_a_stored_dataset_has_its_page_and_its_badge(visitor, store):
         words in page
         for words in ("Simulated data", "Principal components", "/new?" + urlencode({"dataset": record.name}))
     )
+    assert '"text": "Simulated data"' in page  # in the figures too, which leave the page as files
     assert "no gene called 'NOPE'" in visitor.page(f"/datasets/{record.id}?tab=Genes&gene=NOPE", tab_request)
     download = visitor.client.get(f"/export/{record.id}/expression.tsv")
     assert download.headers["Content-Disposition"] == 'attachment; filename="b-x-b-expression.tsv"'

@@ -17,8 +17,9 @@ from importers.public.catalogue import CATALOGUE_FILE, load_catalogue, parse_cat
 from importers.public.download import Downloader, DownloadError
 from importers.public.geo import folder_address
 from storage.access import Viewer
-from storage.datasets import dataset_notes, load_dataset
+from storage.datasets import load_dataset, read_notes
 from storage.previews import save_preview
+from storage.sources import source_folder
 from workers import imports
 from workers.jobs import reload, submit_job
 from workers.runner import Runner
@@ -211,7 +212,7 @@ def test_battles_arms_come_out_as_one_time_one_event_and_one_treatment(publisher
     assert dataset.samples["pfs_months"].tolist() == [1.5, 2.5, 3.5, 4.5, 5.5, 6.5]
     assert dataset.samples["pfs_event"].tolist() == [1, 0, 1, 0, 1, 1]
     assert dataset.samples.filter(regex="pfs|progression").columns.tolist() == ["pfs_months", "pfs_event"]
-    assert any("Cancer Discov" in note and "Terms" in note for note in dataset_notes(store, record))
+    assert any("Cancer Discov" in note and "Terms" in note for note in read_notes(source_folder(store, record.id)))
     assert not list(store.folder("uploads").iterdir())
 
 

@@ -73,16 +73,16 @@ def _drug_cards(view: DatasetView, values: pd.Series, axis: str) -> Iterator[Car
         {
             "Response": found["response"],
             "Spearman ρ": found["rho"].round(2),
+            "FDR q": benjamini_hochberg(found["p"].to_numpy()),
             "High in": [
                 "" if end is None else "sensitive" if (rho < 0) == (end == "low") else "resistant"
                 for end, rho in zip(ends, found["rho"], strict=True)
             ],
-            "FDR q": benjamini_hochberg(found["p"].to_numpy()),
         }
     )
     yield Card(
         "Strongest drug correlations",
-        f"Click one to draw it. A tissue can be the cause; q allows for testing {len(found):,} responses.",
+        f"By q, which allows for testing {len(found):,} responses. A tissue can be the cause. Click one to draw it.",
         table=table,
         data=table.assign(Samples=found["n"], p=found["p"]),
         opens=Opens("drug", column="Response"),

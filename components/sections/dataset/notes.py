@@ -32,7 +32,7 @@ def import_cards(view: DatasetView) -> Iterator[Card]:
             )
     for name, (title, guide) in _LISTS.items():
         if name in details and len(details[name]):
-            yield Card(title, guide, table=_in_words(details[name]))
+            yield Card(title, guide, table=_in_words(details[name]), wide=True)
 
 
 def _in_words(table: pd.DataFrame) -> pd.DataFrame:
