@@ -1,6 +1,8 @@
 // Keeps the tab and the selection in the URL, and passes clicks on plain buttons to Dash.
 (() => {
   let place = null;
+  let byKeyboard = false;
+  for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => (byKeyboard = kind === "keydown"), true);
 
   function select(changes) {
     const url = new URL(location.href);
@@ -41,7 +43,7 @@
         const url = new URL(href, location.href);
         const skip = dash_clientside.no_update;
         if (place === url.pathname + url.hash && document.getElementById("explorer")) {
-          keepFocus();
+          if (byKeyboard) keepFocus();
           return [skip, href];
         }
         place = url.pathname + url.hash;

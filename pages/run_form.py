@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
 
 from analysis.errors import UserError
+from analysis.overview import survival_columns
 from analysis.registry import EVIDENCE, MODELS, find_method
 from analysis.spec import Spec
 from components.forms import draw_field, select_data
@@ -34,8 +35,13 @@ def new_run(visit: Visit, address: Address) -> list[Any]:
         return [page_title("New run"), message("No datasets yet", advice, *buttons)]
     method = address.query.get("method", "")
     draft = with_block({"method": method if method in MODELS else MODELS[0]}, COHORTS)
-    if address.query.get("dataset") in catalogue.records:
-        draft = suggest(draft | {"train.dataset": address.query["dataset"]}, ["train.dataset"], catalogue)
+    if dataset := catalogue.dataset(address.query.get("dataset")):
+        # Without drug responses it is patients to test on, or else classes to learn from.
+        is_screen, is_trial = bool(dataset.responses.shape[1]), bool(survival_columns(dataset.samples))
+        path = f"{COHORTS}.0.dataset" if is_trial and not is_screen else "train.dataset"
+        if not (is_screen or is_trial or method):
+            draft["method"] = next(name for name in MODELS if find_method(name).learns_from == "classes")
+        draft = suggest(draft | {path: dataset.name}, [path], catalogue)
     return _page("New run", "", draft, catalogue, None)
 
 
