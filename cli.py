@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import signal
 import socket
 import sys
@@ -9,7 +11,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import click
 
@@ -19,6 +21,7 @@ from workers.environment import place_kernel_cache, start_logging
 if TYPE_CHECKING:
     from storage.access import Viewer
     from storage.schema import Job
+    from storage.settings import Settings
     from storage.store import Store
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -75,7 +78,7 @@ def serve() -> None:
 
         return create_app(store.settings).server
 
-    store = _store()
+    store = _store_for_work(_settings(log_level="info"))
     serve_dashboard(store, application, open_browser="no_browser" not in _given())
 
 
@@ -84,10 +87,10 @@ def serve() -> None:
 def worker(check: bool) -> None:
     """Start workers only."""
     from storage.jobs import workers_alive
-    from workers.pool import work_until_interrupted
+    from workers.console import work_until_interrupted
 
     if not check:
-        work_until_interrupted(_store())
+        work_until_interrupted(_store_for_work(_settings(log_level="info")))
     elif not any(each.id.startswith(f"{socket.gethostname()}/") for each in workers_alive(_store())):
         raise UserError("No worker is alive on this machine.")
 
@@ -292,17 +295,32 @@ def _given() -> dict[str, Any]:
     return click.get_current_context().meta.get("settings", {})
 
 
-def _store() -> Store:
+def _settings(*, log_level: Literal["info", "warning"] = "warning") -> Settings:
     from storage.settings import read_settings
-    from storage.store import Store
 
     settings = read_settings(**{key: value for key, value in _given().items() if key != "no_browser"})
-    is_service = click.get_current_context().command in (markerlab, serve, worker)
-    if not is_service and "log_level" not in settings.model_fields_set:
-        settings.log_level = "warning"
+    if "log_level" not in settings.model_fields_set:
+        settings.log_level = log_level
     start_logging(settings.log_level)
     place_kernel_cache(settings.home)
-    return Store(settings)
+    return settings
+
+
+def _store() -> Store:
+    from storage.store import Store
+
+    return Store(_settings())
+
+
+def _store_for_work(settings: Settings) -> Store:
+    from storage.store import Store
+
+    store = Store(settings)
+    if settings.broker_url:
+        from workers.broker import require_broker
+
+        require_broker(store)
+    return store
 
 
 def _operator() -> tuple[Store, Viewer]:
@@ -319,11 +337,16 @@ def _import_model(store: Store, viewer: Viewer, file: Path, name: str | None = N
 
 
 def _run(method: str, submit: Callable[[Any, Store, Viewer], Job], as_json: bool) -> None:
-    """`submit` is handed `workers.runs`, which is imported only once the workers are starting."""
-    from workers.console import print_run, run_and_wait
+    """`submit` is handed `workers.runs`, which loads while the workers load their own libraries."""
+    from workers.pool import running_workers
 
-    store, viewer = _operator()
-    job = run_and_wait(store, method, lambda: submit(import_module("workers.runs"), store, viewer))
+    settings = _settings()
+    with running_workers(settings, standby_for=method):
+        from storage.accounts import operator
+        from workers.console import print_run, wait_for_run
+
+        store = _store_for_work(settings)
+        job = wait_for_run(store, submit(import_module("workers.runs"), store, operator(store)))
     print_run(store, job, as_json=as_json)
     if job.status != "done":
         raise UserError(job.error or f"Run {job.id} was cancelled.")
@@ -341,6 +364,7 @@ def _exit(message: str, code: int) -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # spares the last collection of every loaded library
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     try:

@@ -66,7 +66,7 @@ def overhead(store, job):
 
 def start_delays(store, count=11):
     delays = []
-    with running_workers(store, ["ridge"]):
+    with running_workers(store.settings, standby_for="ridge"):
         for _ in range(count):
             job = submit_example(store, operator(store), "ridge")
             wait_for(lambda job=job: reload(store, job).status not in UNFINISHED)

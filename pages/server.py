@@ -6,6 +6,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication
 
@@ -28,7 +29,7 @@ def serve_dashboard(store: Store, build: Callable[[], WSGIApplication], *, open_
     try:
         with ExitStack() as running:
             if store.settings.workers != 0:
-                running.enter_context(running_workers(store, niceness=WORKER_NICENESS))
+                running.enter_context(running_workers(store.settings, niceness=WORKER_NICENESS))
             server.wsgi_app = _draining(build())
             address = _address(store.settings, server.bind_addr[1])
             print(f"Markerlab is at {address} (data folder: {store.home}). Stop it with Ctrl-C.", flush=True)
@@ -36,6 +37,7 @@ def serve_dashboard(store: Store, build: Callable[[], WSGIApplication], *, open_
                 print("Nobody can sign in yet. Add the first account with: markerlab user add NAME", flush=True)
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Timer(2, import_module, ["workers.broker"]).start()  # so the first job does not wait for Celery
             server.serve()
     except KeyboardInterrupt:
         # Every write is whole or absent, so a request that is still under way after this can be cut short.

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import delete, event, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from storage.schema import Job, Task, Worker
@@ -39,7 +39,7 @@ def enqueue(store: Store, job: Job) -> None:
         session.add(job)
         session.flush()
         _open_stage(session, job)
-    log.info("%s %s: queued", job.kind, job.id)
+        _log(session, logging.INFO, job, "queued")
 
 
 def claim(store: Store, worker_id: str) -> tuple[Job, Task] | None:
@@ -105,10 +105,14 @@ def release_silent(store: Store) -> None:
             _release(session, worker_id, died=True)
 
 
-def beat(store: Store, worker_ids: Collection[str]) -> None:
+def beat(store: Store, worker_ids: Collection[str], *, only_if_alone: bool = False) -> bool:
+    """Return whether the workers now count as alive."""
     with store.exclusive() as session:
+        if only_if_alone and session.scalar(select(exists().where(Worker.seen >= time.time() - SILENCE))):
+            return False
         for worker_id in worker_ids:
             session.merge(Worker(id=worker_id, seen=time.time()))
+    return True
 
 
 def rest(store: Store, worker_id: str) -> None:
@@ -159,7 +163,7 @@ def _release(session: Session, worker_id: str, died: bool) -> None:
         job = session.get_one(Job, task.job_id)
         task.status, task.worker_id, task.deaths = "ready", None, task.deaths + died
         if died:
-            log.warning("%s %s: worker %s died in shard %d.%d", job.kind, job.id, worker_id, task.stage, task.number)
+            _log(session, logging.WARNING, job, f"worker {worker_id} died in shard {task.stage}.{task.number}")
         if task.deaths >= MAX_DEATHS:
             _end(session, job, "failed", KEEPS_DYING)
 
@@ -168,4 +172,10 @@ def _end(session: Session, job: Job, status: str, error: str | None = None) -> N
     job.status, job.finished = status, time.time()
     job.error = error and error.replace("\0", "")  # PostgreSQL stores no NUL, and a message may quote a file
     session.execute(delete(Task).filter_by(job_id=job.id))
-    log.info("%s %s: %s", job.kind, job.id, status)
+    _log(session, logging.INFO, job, status)
+
+
+def _log(session: Session, level: int, job: Job, news: str) -> None:
+    """Only once it is true: on a full disk the commit may fail."""
+    line = f"{job.kind} {job.id}: {news}"
+    event.listen(session, "after_commit", lambda _: log.log(level, "%s", line))

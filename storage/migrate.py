@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Engine, inspect, text
+from sqlalchemy import Connection, Engine, inspect, text
 
 from analysis.errors import UserError
+from storage.schema import Base
 
 FORMAT = 1
 
@@ -23,21 +24,34 @@ def migrate(home: Path, engine: Engine) -> None:
     marker = home / "format"
     if marker.exists() and _database_format(engine) == FORMAT:
         return
-    # Alembic takes a third of a second to import, and is needed once per upgrade.
-    from alembic import command
-    from alembic.config import Config
-
     with FileLock(home / "migration.lock"):
-        _database_format(engine)
+        found = _database_format(engine)
         with engine.begin() as connection:
             if engine.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would not roll back schema changes
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "storage:migrations")
-            command.upgrade(config, "head")
+            if not found:
+                _create(connection)
+            elif found < FORMAT:
+                upgrade(connection)
         staged = marker.with_suffix(".new")
         staged.write_text(f"{FORMAT}\n")
         staged.replace(marker)
+
+
+def upgrade(connection: Connection) -> None:
+    # Alembic takes a third of a second to import, so only an upgrade waits for it.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "storage:migrations")
+    command.upgrade(config, "head")
+
+
+def _create(connection: Connection) -> None:
+    Base.metadata.create_all(connection)
+    connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:format)"), {"format": str(FORMAT)})
 
 
 def _database_format(engine: Engine) -> int:

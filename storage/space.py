@@ -21,14 +21,18 @@ def is_disk_full(error: BaseException | None) -> bool:
     return False
 
 
+def free_bytes(store: Store) -> int:
+    return shutil.disk_usage(store.home).free
+
+
 def require_space(store: Store) -> None:
-    if shutil.disk_usage(store.home).free < 2 * RESERVE:
+    if free_bytes(store) < 2 * RESERVE:
         raise UserError(DISK_FULL)
 
 
 def keep_reserve(store: Store) -> None:
     path = store.home / "reserve"
-    if not path.exists() and shutil.disk_usage(store.home).free > 3 * RESERVE:
+    if not path.exists() and free_bytes(store) > 2 * RESERVE:
         path.write_bytes(os.urandom(RESERVE))  # zeros would take no room on a compressing file system
 
 

@@ -49,7 +49,8 @@ def celery_app(store: Store) -> Celery:
     url = store.settings.broker_url or "filesystem://localhost"
     app.conf.update(broker_read_url=url, broker_write_url=url)
     if store.settings.broker_url:
-        app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+        # An acknowledgement that fails during a restart of Redis leaves a worker deaf for good, so send none.
+        app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5, "ack_emulation": False}
     else:
         waiting = str(store.folder("messages"))
         app.conf.broker_transport = f"{__name__}:FileTransport"

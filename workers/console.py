@@ -1,20 +1,21 @@
-"""Work as a terminal sees it: waiting for a run, importing in process, and printing what came of either."""
+"""Work as a terminal sees it: running workers, waiting for a run, importing, and printing what came of it."""
 
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
+from sqlalchemy import select
 
 from analysis.errors import UserError
 from storage import jobs as queue
 from storage.access import Viewer
 from storage.schema import Job, Source
 from storage.store import Store
-from workers.jobs import Progress, live_workers, progress, reload
+from workers.jobs import Progress, progress, reload
 from workers.pool import running_workers
 from workers.specs import parse
 
@@ -31,33 +32,35 @@ _DOCUMENT: dict[str, Any] = {
 }
 
 
-def run_and_wait(store: Store, method: str, submit: Callable[[], Job]) -> Job:
-    """Start workers whenever none is alive, and stop them after. Ctrl-C cancels the run."""
-    with ExitStack() as cleanup:
-        # Before submitting, so that the workers load their libraries while this process loads its own.
-        if has_own_workers := not live_workers(store):
-            cleanup.enter_context(running_workers(store, [method]))
-        job = submit()
-        try:
-            click.echo(f"Run {job.id}: {job.name}", err=True)
-            shown, last_alive = "", time.monotonic()
-            while (job := reload(store, job)).status in queue.UNFINISHED:
-                state = progress(store, job)
-                if state.workers_alive:
-                    last_alive = time.monotonic()
-                elif not has_own_workers:
-                    has_own_workers = True
-                    cleanup.enter_context(running_workers(store, [method]))
-                elif time.monotonic() - last_alive > PATIENCE:
-                    queue.stop(store, job.id, "No worker could be started or reached. See the messages above.")
-                shown = _show(state, shown)
-                time.sleep(0.1)
-        except KeyboardInterrupt:
-            queue.stop(store, job.id)
-            raise
-        finally:
-            if sys.stderr.isatty():
-                click.echo("\r\x1b[K", nl=False, err=True)
+def work_until_interrupted(store: Store) -> None:
+    with store.session() as session:
+        newest = session.scalar(select(Source.id).order_by(Source.created.desc()).limit(1))
+    if newest and not (store.folder("sources") / newest).exists():
+        raise UserError(f"{store.home} is not the data folder of this database. Give workers the dashboard's folder.")
+    with suppress(KeyboardInterrupt), running_workers(store.settings):
+        while True:
+            time.sleep(60)
+
+
+def wait_for_run(store: Store, job: Job) -> Job:
+    """Ctrl-C cancels it."""
+    try:
+        click.echo(f"Run {job.id}: {job.name}", err=True)
+        shown, last_alive = "", time.monotonic()
+        while (job := reload(store, job)).status in queue.UNFINISHED:
+            state = progress(store, job)
+            if state.workers_alive:
+                last_alive = time.monotonic()
+            elif time.monotonic() - last_alive > PATIENCE:
+                queue.stop(store, job.id, "No worker could be started or reached. See the messages above.")
+            shown = _show(state, shown)
+            time.sleep(0.1)
+    except KeyboardInterrupt:
+        queue.stop(store, job.id)
+        raise
+    finally:
+        if sys.stderr.isatty():
+            click.echo("\r\x1b[K", nl=False, err=True)
     return job
 
 
@@ -100,9 +103,8 @@ def _in_words(summary: "Summary") -> list[str]:
 def import_files(
     store: Store, viewer: Viewer, name: str, files: Mapping[str, Any], given: Mapping[str, Any], answers: Sequence[str]
 ) -> tuple[Source, list[str]]:
-    from importers.dataset import import_dataset
-
     from importers.choices import AmbiguousFileError, Choices, Files
+    from importers.dataset import import_dataset
     from storage.sources import free_name
     from workers.imports import store_import
 

@@ -10,7 +10,6 @@ from sqlalchemy import select
 
 from storage.jobs import UNFINISHED
 from storage.schema import Job
-from storage.space import keep_reserve
 from storage.store import Store
 
 HOUR = 3600.0
@@ -35,7 +34,6 @@ def tidy(store: Store) -> None:
         *(path for path in store.folder("messages-taken").iterdir() if _untouched_for(path, 60)),
     ]:
         shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
-    keep_reserve(store)
 
 
 def _untouched_for(path: Path, seconds: float) -> bool:

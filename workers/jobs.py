@@ -13,7 +13,7 @@ from sqlalchemy import Row, func, select
 from storage import jobs as queue
 from storage.access import Viewer, owned
 from storage.schema import Job, Task
-from storage.space import require_space
+from storage.space import keep_reserve, require_space
 from storage.store import Store
 
 ENDINGS = {"done": "Finished", "failed": "Failed", "cancelled": "Cancelled"}
@@ -55,6 +55,7 @@ def submit_job(
 def submit(store: Store, job: Job) -> Job:
     from workers.broker import wake  # the first page does not wait for Celery
 
+    keep_reserve(store)
     require_space(store)
     job.version = installed_version()
     queue.enqueue(store, job)

@@ -5,31 +5,25 @@ import os
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from sqlalchemy import select
-
-from analysis.errors import UserError
-from storage.schema import Source
-from storage.store import Store
+from storage.settings import Settings
 from workers.environment import ONE_THREAD
 
 log = logging.getLogger("markerlab")
 
 
 @contextmanager
-def running_workers(store: Store, methods: Sequence[str] = (), *, niceness: int = 0) -> Iterator[None]:
-    """`methods`, or else all, are loaded ahead. The supervisor holds a pipe, so it also ends if we are killed."""
-    if store.settings.broker_url:
-        from workers.broker import require_broker
+def running_workers(settings: Settings, *, standby_for: str | None = None, niceness: int = 0) -> Iterator[None]:
+    """Their supervisor listens to a pipe, so it also ends if this process is killed.
 
-        require_broker(store)
-    fields = store.settings.model_dump(exclude_none=True)
+    Workers on standby for a method start only if, or as soon as, no others are alive.
+    """
+    fields = settings.model_dump(exclude_none=True)
     environment = os.environ | ONE_THREAD | {f"MARKERLAB_{key.upper()}": str(value) for key, value in fields.items()}
     # -P keeps the user's folder out of the import path, and a group of its own keeps Ctrl-C from it.
-    command = [sys.executable, "-P", "-m", "workers.supervisor", *methods]
+    command = [sys.executable, "-P", "-m", "workers.supervisor", *filter(None, [standby_for])]
     listening, speaking = os.pipe()
     stopping = threading.Event()
 
@@ -50,13 +44,3 @@ def running_workers(store: Store, methods: Sequence[str] = (), *, niceness: int 
         os.close(speaking)
         keeper.join()
         os.close(listening)
-
-
-def work_until_interrupted(store: Store) -> None:
-    with store.session() as session:
-        newest = session.scalar(select(Source.id).order_by(Source.created.desc()).limit(1))
-    if newest and not (store.folder("sources") / newest).exists():
-        raise UserError(f"{store.home} is not the data folder of this database. Give workers the dashboard's folder.")
-    with suppress(KeyboardInterrupt), running_workers(store):
-        while True:
-            time.sleep(60)

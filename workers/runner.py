@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy.exc import DBAPIError
+
 from analysis.errors import UserError
 from analysis.method import Method, Shard
 from analysis.registry import find_method
@@ -80,6 +82,8 @@ class Runner:
         if is_disk_full(error):
             spend_reserve(self.store)
             reason = DISK_FULL
+        elif isinstance(error, DBAPIError):
+            raise error  # no fault of the job's: it resumes when the database is back
         elif isinstance(error, UserError):
             reason = str(error)
         else:

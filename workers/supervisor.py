@@ -20,10 +20,11 @@ from multiprocessing.process import BaseProcess
 
 from joblib import cpu_count
 
+from analysis.errors import UserError
 from storage import jobs as queue
 from storage.schema import new_id
 from storage.settings import Settings
-from storage.space import DISK_FULL, is_disk_full, spend_reserve
+from storage.space import DISK_FULL, free_bytes, is_disk_full, keep_reserve, spend_reserve
 from storage.store import Store
 from workers.broker import send
 from workers.environment import start_logging
@@ -33,6 +34,7 @@ MOST_BY_DEFAULT = 16  # each worker holds a run's matrices
 TICK = 0.5
 BEAT_EVERY = 2.0
 TIDY_EVERY = 600.0
+DEAF_AFTER = 30.0
 GRACE = 1.0  # for a cancelled shard to end by itself, which keeps its worker's loaded kernels
 
 log = logging.getLogger("markerlab")
@@ -46,13 +48,17 @@ class Supervisor:
         self.processes: dict[str, BaseProcess] = {}
         self.stopping = False
         self._due: dict[str, float] = {}
-        self._unwanted_since: dict[str, float] = {}
+        self._stuck_since: dict[tuple[str, str | None], float] = {}
         self._broken_until: dict[str, float] = {}
         self._trouble = ""
 
-    def run(self, methods: Sequence[str]) -> None:
+    def run(self, standby_for: str | None) -> None:
+        """On standby for a method, start only once no other worker is alive."""
         try:
-            for _ in _preload(methods):
+            while standby_for and not queue.beat(self.store, self.ids, only_if_alone=True):
+                if self._told_to_stop(TICK):
+                    return
+            for _ in _preload(standby_for):
                 if self._told_to_stop(0):
                     return
                 with suppress(Exception):  # the first tick reports it
@@ -82,22 +88,25 @@ class Supervisor:
             if str(error) != self._trouble:
                 self._trouble = str(error)
                 log.warning("The workers are held up, and will keep trying: %s", error)
-            if is_disk_full(error):
-                with suppress(Exception):
+            with suppress(Exception):
+                # SQLite may call it an I/O error.
+                if is_disk_full(error) or not free_bytes(self.store):
                     spend_reserve(self.store)
                     for job_id in queue.unfinished_ids(self.store):
                         queue.stop(self.store, job_id, DISK_FULL)
 
     def _tick(self) -> None:
         busy = {w.id: w.job_id for w in queue.all_workers(self.store) if w.job_id and w.id in self.processes}
-        self._kill_unwanted(busy)
+        work_waits = queue.any_ready(self.store)
+        self._kill_stuck(busy, work_waits)
         self._replace_dead()
         try:
-            send(self.store, len(self.ids) - len(busy) if queue.any_ready(self.store) else 0)
+            send(self.store, len(self.ids) - len(busy) if work_waits else 0)
         except Exception:
             self._beat(list(busy))  # an idle worker that no message can reach is as good as dead
             raise
         self._beat([each for each in self.ids if self._broken_until.get(each, 0.0) < time.monotonic()])
+        keep_reserve(self.store)
         if self._is_due("tidy", TIDY_EVERY):
             tidy(self.store)
 
@@ -106,13 +115,18 @@ class Supervisor:
             queue.beat(self.store, worker_ids)
             queue.release_silent(self.store)
 
-    def _kill_unwanted(self, busy: dict[str, str]) -> None:
+    def _kill_stuck(self, busy: dict[str, str], work_waits: bool) -> None:
+        """A worker is stuck if it keeps on at a job that has ended, or keeps idle while work waits."""
         wanted = queue.unfinished_ids(self.store) if busy else set()
-        now, before = time.monotonic(), self._unwanted_since
-        self._unwanted_since = {worker: before.get(worker, now) for worker, job in busy.items() if job not in wanted}
-        for worker_id, since in self._unwanted_since.items():
-            if now - since >= GRACE:
-                log.info("job %s: stopping worker %s, whose work is no longer wanted", busy[worker_id], worker_id)
+        now, before = time.monotonic(), self._stuck_since
+        states = [(worker_id, busy.get(worker_id)) for worker_id in self.processes]
+        stuck = [(worker_id, job) for worker_id, job in states if (job not in wanted if job else work_waits)]
+        self._stuck_since = {state: before.get(state, now) for state in stuck}
+        for (worker_id, job_id), since in list(self._stuck_since.items()):
+            if now - since >= (GRACE if job_id else DEAF_AFTER):
+                reason = f"job {job_id} has ended" if job_id else "it takes no work"
+                log.info("Replacing worker %s: %s", worker_id, reason)
+                del self._stuck_since[worker_id, job_id]
                 self.processes[worker_id].kill()
                 self._bury(worker_id, died=False)
 
@@ -148,7 +162,7 @@ class Supervisor:
         return due
 
 
-def _preload(methods: Sequence[str]) -> Iterator[None]:
+def _preload(only_method: str | None) -> Iterator[None]:
     """Import once what every worker needs, pausing between the steps."""
     modules = ("pandas", "pyarrow.parquet", "pyarrow.dataset", "workers.process", "celery.worker.consumer")
     gc.disable()
@@ -157,7 +171,7 @@ def _preload(methods: Sequence[str]) -> Iterator[None]:
         import_module(module)
     from analysis.registry import EVIDENCE, MODELS, find_method
 
-    for method in methods or MODELS + EVIDENCE:
+    for method in [only_method] if only_method else MODELS + EVIDENCE:
         yield
         with suppress(Exception):  # the run that needs it reports it
             find_method(method)
@@ -168,9 +182,13 @@ def _preload(methods: Sequence[str]) -> Iterator[None]:
 def main() -> None:
     settings = Settings()
     start_logging(settings.log_level)
-    supervisor = Supervisor(Store(settings))
+    try:
+        supervisor = Supervisor(Store(settings))
+    except UserError as error:
+        log.info("The workers cannot start: %s", error)  # a waiting command says it itself
+        sys.exit(1)
     signal.signal(signal.SIGTERM, lambda *_: setattr(supervisor, "stopping", True))
-    supervisor.run(sys.argv[1:])
+    supervisor.run(next(iter(sys.argv[1:]), None))
     os._exit(0)  # unloading the libraries would keep a command waiting
 
 

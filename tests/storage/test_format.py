@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from analysis.errors import UserError
-from storage.migrate import FORMAT
+from storage.migrate import FORMAT, upgrade
 from storage.schema import Base
 from storage.settings import Settings
 from storage.store import Store
@@ -29,6 +29,9 @@ def contents(folder):
 def test_migrations_give_the_schema_and_a_newer_database_is_refused(settings):
     store = Store(settings)
     with store.engine.begin() as connection:
+        Base.metadata.drop_all(connection)  # a new database is made straight from the schema
+        connection.execute(text("DELETE FROM alembic_version"))
+        upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
         assert connection.scalar(text("SELECT version_num FROM alembic_version")) == str(FORMAT)
         connection.execute(text(f"UPDATE alembic_version SET version_num = '{FORMAT + 1}'"))

@@ -1,5 +1,6 @@
 """With this folder on PYTHONPATH, every Markerlab process knows the method `toy`."""
 
+import sys
 from pathlib import Path
 
 import analysis
@@ -7,3 +8,5 @@ from analysis import registry
 
 analysis.__path__.append(str(Path(__file__).parent))
 registry.MODELS = (*registry.MODELS, "toy")
+if "workers.supervisor" in sys.orig_argv:  # loading the real methods ahead would only slow the tests
+    registry.MODELS, registry.EVIDENCE = ("toy",), ()
