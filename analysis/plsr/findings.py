@@ -17,7 +17,7 @@ from analysis.plsr.genes import trained_lines
 from analysis.plsr.plan import BUILD, SEARCH, SELECT, Plan
 from analysis.plsr.pls import fit_pls
 from analysis.plsr.splits import split_sizes
-from analysis.plsr.wording import WHY_OPTIMISTIC, methods_text, notes
+from analysis.plsr.wording import MAX_Q, WHY_OPTIMISTIC, methods_text, notes
 from analysis.result import Published, Result, Tables
 from analysis.signature import signature_table
 from analysis.validation.assess import finite
@@ -108,6 +108,7 @@ def _facts(plan: Plan, built: Tables) -> dict[str, Any]:
     return facts | {
         "distinct_models": int(built["sets"]["distinct"].sum()),
         "enriched_pathways": int(built["enrichment"]["significant"].sum()),
+        "any_pathway_passes_q": bool((built["enrichment"]["q"] < MAX_Q).any()),
         "pathway_model": options.pathway_filter
         and int(built["genes"]["in_pathway"].sum()) >= options.fewest_pathway_genes,
     }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.plsr.options import PlsrOptions
 
+MAX_Q = 0.05
 WHY_OPTIMISTIC = "The genes and the model were chosen with the responses of the lines that it is tested on."
 
 
@@ -75,6 +76,11 @@ def notes(options: PlsrOptions, funnel: pd.DataFrame, facts: Mapping[str, Any]) 
             f"Too few core genes lie in enriched pathways ({left['in_pathway']}, where {options.fewest_pathway_genes} "
             "are needed), so the core model is final. Try other pathway collections or a higher "
             "'Pathway p-value limit'."
+        )
+    if facts.get("pathway_model") and not facts["any_pathway_passes_q"]:
+        found.append(
+            f"The pathway filter keeps pathways with p < {options.pathway_p:g}, but none has a false discovery rate "
+            f"below {MAX_Q}. Do not read their names as the drug's mechanism."
         )
     if empty := int((folds["correlated"] == 0).sum()):
         found.append(f"In {empty} of {len(folds)} folds no gene was selected. These count as predicting nothing.")

@@ -137,6 +137,14 @@ def test_a_single_gene_makes_a_model():
     assert draw(inputs, result)["Consensus"][0].stats["Core genes"] == "1 of 1"
 
 
+def test_pathways_that_pass_only_by_chance_are_flagged():
+    inputs, rng = quick_inputs(pathway_p=0.5), np.random.default_rng(0)
+    random_sets = {str(number): list(rng.choice(panel_of(inputs).expression.columns, 80)) for number in range(30)}
+    notes = run_in_process(METHOD, replace(inputs, gene_sets={"Reactome": random_sets})).summary.notes
+    assert any("false discovery rate" in note for note in notes)
+    assert not any("false discovery rate" in note for note in quick_result().summary.notes)
+
+
 def test_without_the_pathway_filter_the_core_model_is_final():
     result = run_in_process(METHOD, quick_inputs(pathway_filter=False))
     assert set(result.model.genes) == set(quick_result().tables["selected_genes"].query("core")["gene"])
