@@ -26,7 +26,7 @@ REPEATS = 3
 
 
 def write_table(path: Path, genes: int, samples: int) -> None:
-    """Simulated log2 values with three decimals, one in a thousand missing; one symbol in twenty is outdated."""
+    """Simulated log2 values with three decimals, one in a thousand missing; some symbols are outdated."""
     rng = np.random.default_rng(1)
     chosen = gene_table().sample(genes, random_state=1)
     names = [
@@ -49,7 +49,7 @@ def measure(path: Path, reader: str) -> tuple[float, int]:
         sizes = [process.memory_info().rss]
 
         def watch() -> None:
-            while not done.wait(0.01):
+            while not done.wait(0.02):
                 sizes.append(process.memory_info().rss)
 
         threading.Thread(target=watch).start()

@@ -89,7 +89,7 @@ def evident_decimal(cells: Iterable[str]) -> Decimal | None:
                 votes["point" if point else "comma"] += 1
             if votes.total() == 200:
                 break
-    return max(("point", "comma"), key=votes.__getitem__) if votes else None
+    return None if not votes else "comma" if votes["comma"] > votes["point"] else "point"
 
 
 def grouped_thousands(cells: Iterable[str]) -> Decimal | None:

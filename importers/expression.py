@@ -175,18 +175,21 @@ def _distinct_samples(table: Table, names: list[str]) -> list[str]:
 
 def _check_values(table: Table, values: np.ndarray, samples: list[str]) -> np.ndarray:
     """Makes infinite values missing, and returns which samples have any value."""
-    finite = np.isfinite(values)
-    if finite.all():
-        return np.ones(len(samples), bool)
-    measured = finite.any(axis=0)
+    present, infinite = np.zeros(len(samples), int), 0
+    for rows in np.array_split(values, 1 + values.size // 200_000):
+        gaps = np.flatnonzero(~np.isfinite(rows))
+        places = np.divmod(gaps, len(samples))
+        infinite += int(np.isinf(rows[places]).sum())
+        rows[places] = np.nan
+        present += len(rows) - np.bincount(places[1], minlength=len(samples))
+    measured = present > 0
     if not measured.any():
         raise UserError(f"{table.name} holds no expression values: every cell is missing.")
-    if (infinite := np.isinf(values)).any():
-        values[infinite] = np.nan
-        table.report.note(f"Took {count(infinite.sum(), 'infinite expression value')} as missing.")
+    if infinite:
+        table.report.note(f"Took {count(infinite, 'infinite expression value')} as missing.")
     if not measured.all():
         empty = np.array(samples, object)[~measured]
         table.report.note(f"Left out {count(len(empty), 'sample')} without any expression value: {some(empty)}.")
-    if missing := len(values) * measured.sum() - np.count_nonzero(finite):
+    if missing := len(values) * measured.sum() - present.sum():
         table.report.note(f"Kept {count(missing, 'missing expression value')} as missing.")
     return measured

@@ -86,9 +86,14 @@ def _through_probes(identifiers: list[str], probes: Path, report: Report) -> lis
     if several := [probe for probe, gene in genes.items() if gene == SEVERAL_GENES]:
         report.note(f"Left {count(len(several), 'probe')} of several genes under the probe's name: {some(several)}.")
     names = [name if (gene := genes.get(name, SEVERAL_GENES)) == SEVERAL_GENES else gene for name in identifiers]
+    matches = match_genes(["" if name.isdecimal() else name for name in names])
     return [
-        Match(match.name, "probe") if match.known and name != identifier else match
-        for identifier, name, match in zip(identifiers, names, match_genes(names), strict=True)
+        Match(match.name, "probe")
+        if match.known and name != identifier
+        else match
+        if match.name
+        else Match(name, UNKNOWN)
+        for identifier, name, match in zip(identifiers, names, matches, strict=True)
     ]
 
 

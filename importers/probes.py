@@ -70,7 +70,7 @@ def _gene_column(table: Table, columns: dict[str, list[str]]) -> str:
 
 def _one_gene(cell: str, column: str) -> str:
     """From 'A', 'A /// B', or Affymetrix's 'accession // A // title // ... /// accession // B // ...'."""
-    names = []
+    names: list[str] = []
     for entry in cell.split("///"):
         names += entry.split("//")[1:2] if "//" in entry else re.split(r"[,;]", entry)
     entrez = not re.search("start|stop|end|pos|count|length|range", column, re.IGNORECASE)

@@ -17,7 +17,7 @@ def to_log_scale(values: np.ndarray, report: Report) -> None:
     proposed = propose_transform(as_read)
     transform = report.detected["transform"] = report.choices.transform or proposed
     if transform != "none":
-        if negative := np.count_nonzero(values < 0):
+        if negative := int((values < 0).sum()):
             report.note(f"Raised {count(negative, 'negative value')} to 0 before taking logarithms.")
             np.maximum(values, 0, out=values)
         if transform == "log2_cpm":

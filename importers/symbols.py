@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from knowledge.genes import gene_table
+from knowledge.genes import gene_column
 
 _ENSEMBL = re.compile(r"(ENSG\d{11})(\.\d+(_\d+)?)?")
 _ENTREZ = re.compile(r"(?:X|LOC)?(\d+)(?:\.0)?")
@@ -52,11 +54,11 @@ class _Names:
 
     @cached_property
     def symbols(self) -> frozenset[str]:
-        return frozenset(gene_table()["symbol"].tolist())
+        return frozenset(gene_column("symbol").to_pylist())
 
     @cached_property
     def upper(self) -> dict[str, str]:
-        return {symbol.upper(): symbol for symbol in sorted(self.symbols)}
+        return {symbol.upper(): symbol for symbol in self.symbols}
 
     @cached_property
     def entrez(self) -> dict[str, str]:
@@ -76,11 +78,13 @@ class _Names:
 
     def _unambiguous(self, column: str) -> dict[str, str]:
         """A name that several genes share gives an empty string."""
-        names = gene_table().set_index("symbol")[column].explode().dropna()
+        names, symbols = gene_column(column), gene_column("symbol")
+        if pa.types.is_list(names.type):
+            names, symbols = names.flatten(), symbols.take(names.value_parent_indices())
         found: dict[str, str] = {}
-        for symbol, name in zip(names.index.tolist(), names.tolist(), strict=True):
-            name = name.upper()
-            found[name] = symbol if found.get(name, symbol) == symbol else ""
+        for name, symbol in zip(pc.utf8_upper(names).to_pylist(), symbols.to_pylist(), strict=True):
+            if found.setdefault(name, symbol) != symbol:
+                found[name] = ""
         return found
 
 
@@ -119,7 +123,8 @@ def match_genes(identifiers: Sequence[str], *, entrez: bool = False) -> list[Mat
     matches = {identifier: match_gene(identifier, entrez=entrez) for identifier in dict.fromkeys(identifiers)}
     unknown = [identifier for identifier, match in matches.items() if not match.known and identifier]
     present = {match.name for match in matches.values() if match.known}
-    among_symbols = sum(not identifier.isdecimal() for identifier in matches) > len(matches) / 2
+    # Only a few dozen symbols look like dates, so more numbers than that are something else.
+    among_symbols = sum(identifier.isdecimal() for identifier in unknown) < min(50, len(matches) / 2)
     days = {identifier: dates for identifier in unknown if (dates := _as_dates(identifier, among_symbols))}
     repeated = set(pd.Index(identifiers)[pd.Index(identifiers).duplicated()]) if days else set()
     for identifier, dates in days.items():

@@ -21,6 +21,7 @@ from importers.report import Report, quoted, some
 
 _HEAD_BYTES = 1 << 21
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HIGHEST_GZIP_RATIO = 1032
 _DEEPEST_PACKING = 3
 _PART_NAMES = {
     "expression": r"expr|rna|count|tpm|fpkm|rma|matrix|\bgct",
@@ -88,7 +89,9 @@ def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack)
         if head.startswith(b"\x1f\x8b"):
             packed, stream = stream, cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
             head = stream.read(_HEAD_BYTES)
-            size = size * len(head) // packed.tell()
+            # Where the head shrinks a great deal, the rest may shrink as far as gzip can.
+            ratio = len(head) / packed.tell()
+            size = int(size * (ratio if ratio < 20 else _HIGHEST_GZIP_RATIO))
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):

@@ -54,6 +54,7 @@ def test_numeric_probes_are_not_entrez_ids(tmp_path):
     assert genes(upload(tmp_path, table_of(*ids, corner="ID_REF"))) == ids
     assert genes(upload(tmp_path, table_of(*ids), numeric_ids="probes")) == ids
     assert genes(upload(tmp_path, table_of(*ids), probes="1956,MYC\n7157,AXL\n")) == ["MYC", "AXL", "3845"]
+    assert genes(upload(tmp_path, table_of(1, 2, 43717), probes="1,MYC\n2,AXL\n")) == ["MYC", "AXL", "43717"]
     counted = [str(n) for n in range(9, 17)]
     assert genes(upload(tmp_path, table_of(*counted))) == counted
 

@@ -55,6 +55,7 @@ def test_a_series_without_values_says_where_they_are(read):
         read("GSE99709_series_matrix.txt.gz")
 
 
+@pytest.mark.slow
 def test_series_with_annotation(read):
     melanoma = read("GSE42872_series_matrix.txt.gz", probes="probes_GPL6244.tsv.gz")
     assert melanoma.samples["title"].str.contains("Vemurafenib").sum() == 3
