@@ -3,12 +3,12 @@
 from analysis.data import Dataset
 from importers.annotations import read_annotations
 from importers.choices import Choices, Files, Imported
-from importers.expression import read_expression
+from importers.expression import Expression, read_expression
 from importers.mutations import read_mutations
 from importers.outcomes import settle_outcomes
 from importers.report import Report
 from importers.responses import read_responses
-from importers.sample_names import Samples
+from importers.sample_names import NoSharedSamplesError, Samples
 
 __all__ = ["Choices", "Files", "Imported", "import_dataset"]
 
@@ -16,6 +16,17 @@ __all__ = ["Choices", "Files", "Imported", "import_dataset"]
 def import_dataset(name: str, files: Files, choices: Choices | None = None) -> Imported:
     report = Report(choices or Choices())
     expression = read_expression(files.expression, files.probes, report)
+    try:
+        return _with_other_tables(name, files, expression, report)
+    except NoSharedSamplesError as error:
+        if report.choices.orientation or expression.values.columns.isin(error.names).mean() < 0.5:
+            raise
+    # What were taken for genes are the other tables' samples.
+    turned = "genes_in_rows" if report.detected["orientation"] == "samples_in_rows" else "samples_in_rows"
+    return import_dataset(name, files, report.choices.model_copy(update={"orientation": turned}))
+
+
+def _with_other_tables(name: str, files: Files, expression: Expression, report: Report) -> Imported:
     samples = Samples(expression.values.index)
     annotations = read_annotations(files.samples, expression.annotations, expression.source, samples, report)
     annotations = settle_outcomes(annotations, report)

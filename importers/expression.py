@@ -106,9 +106,11 @@ def _widened(table: Table, matrix: Matrix) -> Matrix:
 def _gene_likeness(names: Sequence[str]) -> float:
     """From 1 for genes or probes to −1 for the usual names of samples."""
     names = names[:: 1 + len(names) // 300]
+    # 'P1' or 'C3' is as often a sample as a gene.
+    telling = ["" if re.fullmatch(r"[A-Za-z]\d\d?", name) else name for name in names]
     probes, samples = (sum(bool(pattern.fullmatch(name)) for name in names) for pattern in (PROBE, _SAMPLE_NAME))
     # Numbered samples often coincide with Entrez ids, so those count for less.
-    return max(share_of_genes(names), 0.4 * looks_like_entrez(names)) + (probes - samples) / len(names)
+    return max(share_of_genes(telling), 0.4 * looks_like_entrez(names)) + (probes - samples) / len(names)
 
 
 def _with_genes_in_rows(table: Table, matrix: Matrix) -> Matrix:

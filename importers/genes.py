@@ -17,6 +17,7 @@ from importers.symbols import CURRENT, UNCLEAR_DATE, UNKNOWN, Match, looks_like_
 from importers.table import Table, distinct_names
 
 PROBE = re.compile(r".+_(at|st)|ILMN_\d+|A_\d\d_P\d+|AFFX.+|TC\w+\.hg\.\d")
+_FRACTION = re.compile(r"-?\d{1,3}[.,]\d*[1-9]")
 
 
 def name_genes(table: Table, labels: pd.DataFrame, probes: Path | None) -> list[str]:
@@ -27,6 +28,8 @@ def name_genes(table: Table, labels: pd.DataFrame, probes: Path | None) -> list[
     shares = {name: share_of_genes(cells, entrez=entrez[name]) for name, cells in columns.items()}
     key = _key_column(table, columns, shares, probes)
     identifiers = ["" if len(cell) < 4 and is_missing(cell) else cell for cell in columns[key]]
+    if not probes and sum(bool(_FRACTION.fullmatch(name)) for name in identifiers[:200]) > len(identifiers[:200]) / 2:
+        raise UserError(f"{table.name} has no gene identifiers: its column {quoted(key)} holds {some(identifiers)}.")
     matches = _through_probes(identifiers, probes, report) if probes else match_genes(identifiers, entrez=entrez[key])
 
     for other in (name for name in columns if name != key and shares[name] >= 0.5 and shares[key] >= 0.25):

@@ -107,7 +107,7 @@ def _is_better_header(row: Row, above: Row, numeric: list[int]) -> bool:
     if _is_units(row, numeric):
         return False
     named, named_above = (any(map(names_identifiers, each.cells[:_PROBED_COLUMNS])) for each in (row, above))
-    all_text = all(map(is_text, _cells(row, numeric))) and len(_cells(row, numeric)) == len(numeric)
+    all_text = 0 < len(numeric) == sum(map(is_text, _cells(row, numeric)))
     distinct, distinct_above = (len(set(each.cells) - {""}) for each in (row, above))
     if named and not named_above and distinct >= distinct_above and (all_text or names_identifiers(row.cells[0])):
         return True
@@ -115,7 +115,7 @@ def _is_better_header(row: Row, above: Row, numeric: list[int]) -> bool:
     if named_above and not (set_apart and distinct > distinct_above):
         return False
     empty_corner = distinct_above == distinct - 1 and (not above.cells[0] or len(above.cells) < len(row.cells))
-    return bool(numeric) and all_text and (set_apart or (distinct > distinct_above and not empty_corner))
+    return all_text and (set_apart or (distinct > distinct_above and not empty_corner))
 
 
 def _cells(row: Row, columns: list[int]) -> list[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 import pandas as pd
 
 from analysis.errors import UserError
-from importers.cells import is_missing, is_number, words
+from importers.cells import is_missing, words
 from importers.choices import Question
 from importers.header import SAMPLE_HEADER
 from importers.report import count, quoted, some
@@ -110,6 +110,12 @@ class Link:
         return (len(self.keys) - len(self.loose) / 1000) / (2 if shared_rows else 1)
 
 
+class NoSharedSamplesError(UserError):
+    def __init__(self, names: list[str], message: str) -> None:
+        super().__init__(message)
+        self.names = names
+
+
 class Samples:
     """The dataset's samples, under their own names and under any others that annotations have supplied."""
 
@@ -149,26 +155,29 @@ class Samples:
         first = frame.columns[0]
         counts_rows = bool(named) and first not in named and frame[first].str.fullmatch(r"\d*").all()
         likely = {name: frame[name].unique() for name in [*named, *([] if counts_rows else [first])]}
-        if link := self.link(likely | ({"": list(header)} if len(header) else {})):
+        link = self.link(likely | ({"": list(header)} if len(header) else {}))
+        if link and (link.column in ("", *named) or 2 * len(link.keys) > min(len(frame), len(self.names)) + 1):
             return link
-        others = [
-            name
-            for name in frame.columns
-            if name not in likely and frame[name].head(50).str.contains("[A-Za-z]").mean() > 0.5
-        ]
-        return self.link({name: frame[name].unique() for name in others})
+        others = {name: cells.unique() for name, cells in frame.items() if self._may_be_key(cells)}
+        return self.link(likely | others) or link
+
+    def _may_be_key(self, cells: pd.Series) -> bool:
+        """Ages or codes match numbered samples by chance, but not nearly all of them and once each."""
+        first = cells.head(50)
+        return first.str.contains("[A-Za-z]").mean() > 0.5 or (first.is_unique and first.isin(self.names).mean() > 0.8)
 
     def unshared(self, table: Table, theirs: Iterable[str]) -> UserError:
         advice = "Use the same sample names in both, or add a samples file that has a column for each kind of name."
-        named = some(dict.fromkeys(filter(None, theirs))) or "none"
-        return UserError(
-            f"{table.name} shares no samples with the expression table: it names {named}, "
-            f"and the expression table {some(self.names)}. {advice}"
+        theirs = list(dict.fromkeys(filter(None, theirs)))
+        return NoSharedSamplesError(
+            theirs,
+            f"{table.name} shares no samples with the expression table: it names {some(theirs) or 'none'}, "
+            f"and the expression table {some(self.names)}. {advice}",
         )
 
     def record(self, table: Table, link: Link, columns: Iterable[str] = ()) -> None:
         report = table.report
-        if link.column in self.names and link.column not in link.keys and any(map(is_number, table.names)):
+        if link.column in self.names and link.column not in link.keys and not names_samples(link.column):
             raise UserError(f"{table.name} seems to have no header: it starts with {some(table.names)}. Add one.")
         how = f" by {quoted(link.column)}" if link.column in table.columns else ""
         how += f", through the samples' {quoted(link.through)}" if link.through else ""

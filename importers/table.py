@@ -14,7 +14,7 @@ import pandas as pd
 from analysis.errors import UserError
 from importers import limits
 from importers.blocks import Block, Sheet
-from importers.cells import doubtful_number, evident_decimal, grouped_thousands
+from importers.cells import doubtful_number, evident_decimal, grouped_thousands, is_number
 from importers.choices import LABELS, AmbiguousFileError, Decimal, Question
 from importers.delimited import DelimitedSheet
 from importers.header import Header, extent, filled, find_header, is_comment
@@ -129,6 +129,8 @@ class Table:
             example = "1,234" if mark == "point" else "1.234"
             self.report.note(f"Read numbers like {example} in {self.name} as thousands, since the others are whole.")
             return mark
+        if self.role == "expression" and _fit_only_a_log_scale(cells):
+            return "comma"
         semicolons = self.sheet.format.startswith("semicolon")
         if doubtful := doubtful_number(cells, semicolons):
             field, key = ("decimal", None) if self.role == "expression" else ("decimals", self.label)
@@ -174,6 +176,12 @@ def open_table(path: Path, role: str, report: Report, delimiter: str | None = No
         else:
             sheet = DelimitedSheet(source, delimiter)
         yield Table(sheet, role, label, report)
+
+
+def _fit_only_a_log_scale(cells: list[str]) -> bool:
+    """Dozens of values like 7,600 and no other: no table of counts lies wholly between 1,000 and 20,000."""
+    numbers = set(filter(is_number, set(cells)))
+    return len(numbers) >= 30 and all(re.fullmatch(r"-?1?\d,\d{3}", number) for number in numbers)
 
 
 def is_summary(label: str) -> bool:

@@ -54,6 +54,13 @@ def test_unmatched_samples_are_listed(tmp_path):
         upload(tmp_path, samples="sample,age\nP1,50\n")
 
 
+def test_the_header_and_the_key_are_not_mistaken(tmp_path):
+    kinds = upload(tmp_path, samples="key,type\nS1,Patient\nS2,Cell line\nS3,Model\n").dataset.samples
+    assert cells(kinds) == {"type": ["Patient", "Cell line", "Model"]}
+    numbered = upload(tmp_path, expression_of("1", "2", "3"), samples="event,nr\n1,3\n0,1\n1,2\n").dataset.samples
+    assert cells(numbered) == {"event": [0, 1, 1]}
+
+
 def test_patients_join_through_their_samples(tmp_path):
     patients = "#Patient\tStatus\n#STRING\tSTRING\nPATIENT_ID\tOS_STATUS\nP1\t1:DECEASED\nP2\t0:LIVING\n"
     samples = "PATIENT_ID\tSAMPLE_ID\tSITE\nP2\tS3\tskin\nP1\tS1\tlung\nP1\tS2\tliver\n"

@@ -103,6 +103,7 @@ REFUSED = {
     " \n\n": "is empty",
     HEADER: "no rows of data",
     BODY: "no header",
+    "S1,S2\n1.5,2.5\n3.5,4.5\n": "no gene identifiers",
     "gene\nEGFR\n": "only one column",
     "gene,S1,S2\nEGFR,high,low\n": "text where numbers belong",
     EXPRESSION.replace("8.5", "about 8"): "'about 8' in row 'KRAS', column 'S2'",
@@ -138,6 +139,16 @@ def test_a_comma_that_may_mark_thousands_is_asked_about(tmp_path):
 def test_thousands_among_whole_numbers(tmp_path, mark):
     text = "gene;S1;S2;S3\nEGFR;1_234;532;7_001\nKRAS;12_345;2_500;3_999\n".replace("_", mark)
     assert cells(upload(tmp_path, text, transform="none").dataset.expression)["EGFR"] == [1234, 532, 7001]
+
+
+def test_log_values_with_three_decimals_after_a_comma(tmp_path):
+    text = "gene\tS1\tS2\n" + "".join(f"x{n}_at\t7,{100 + n}\t12,{100 + n}\n" for n in range(20))
+    assert cells(upload(tmp_path, text).dataset.expression)["x0_at"] == [7.1, 12.1]
+
+
+def test_the_other_tables_settle_an_unclear_layout(tmp_path):
+    dataset = upload(tmp_path, ",a,b,c\nP,1.5,2,3\nQ,4,5,6\n", samples="sample,age\nQ,50\nP,60\n").dataset
+    assert (list(dataset.expression), cells(dataset.samples)) == (["a", "b", "c"], {"age": [60, 50]})
 
 
 def test_decimal_commas_that_start_far_down(tmp_path):
