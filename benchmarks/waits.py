@@ -6,7 +6,6 @@ the worked example, which runs as on a new install.
 """
 
 import json
-import shutil
 import sys
 import tempfile
 import time
@@ -23,7 +22,7 @@ from benchmarks.workloads import WORKLOADS, Workload
 from storage.schema import Job
 from storage.settings import Settings
 from storage.store import Store
-from tests.browser.steps import choose, read_and_save, settle, upload
+from tests.browser.steps import choose, launch_chromium, read_and_save, settle, upload
 from tests.servers import dashboard, markerlab
 
 Row = tuple[str, str, str]
@@ -173,8 +172,7 @@ def measure(name: str, methods: Sequence[str], scratch: Path) -> Iterator[Row]:
     copy_run(home, runs[methods[0]], work.stored_runs)
     expect.set_options(timeout=HOUR)
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        page = launch_chromium(playwright).new_page()
         page.set_default_timeout(HOUR)
         yield from browser(page, work, home, runs)
         if name == "small":

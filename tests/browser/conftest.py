@@ -1,19 +1,17 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.steps import CHROMIUM, launch_chromium
 
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
+    if not CHROMIUM:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What a user does on any page. For browser tests and benchmarks."""
 
 import re
+import shutil
 from urllib.parse import urljoin
 
 from playwright.sync_api import expect
@@ -13,6 +14,12 @@ _QUIET = """() => new Promise((done) => {
     };
     look();
 })"""
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+def launch_chromium(playwright):
+    flags = ["--disable-background-networking", "--disable-component-update"]
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def settle(page):
