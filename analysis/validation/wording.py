@@ -15,6 +15,13 @@ HARMONISED = {
     "stored": "mapped with the stored ComBat adjustment of an earlier cohort",
 }
 
+# By what a cohort is judged: who is in it, and what those predicted to be sensitive do if that is right, or wrong.
+CLAIMS = {
+    "cox": ("patients", "stayed event-free for longer", "had their event sooner"),
+    "auc": ("patients", "responded more often", "responded less often"),
+    "correlation": ("samples", "were so when measured", "were more resistant when measured"),
+}
+
 
 def with_interval(name: str, value: float | None, low: float | None, high: float | None) -> str:
     if value is None:
@@ -25,7 +32,12 @@ def with_interval(name: str, value: float | None, low: float | None, high: float
 
 def _bound(value: float) -> str:
     """With a third decimal where two would hide the side of chance that it lies on."""
-    return f"{value:.3f}" if round(value, 2) in (0, 0.5, 1) else f"{value:.2f}"
+    return f"{value:.3f}" if round(value, 3) != round(value, 2) in (0, 0.5, 1) else f"{value:.2f}"
+
+
+def p_text(p: float) -> str:
+    """With a third digit where two would hide the side of 0.05 that it lies on."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3g}" if round(p, 3) == 0.05 else f"p = {p:.2g}"
 
 
 def held_out_sentence(estimate: Estimate, samples: str) -> str:
@@ -33,46 +45,43 @@ def held_out_sentence(estimate: Estimate, samples: str) -> str:
     if estimate.value is None:
         return f"No model could be tested on held-out {samples}."
     claim = {
-        "supported": f"The model predicts held-out {samples} better than chance",
-        "inconclusive": f"The model is not shown to predict held-out {samples} better than chance",
-        "opposite": f"The model predicts held-out {samples} the wrong way round",
+        "supported": "predicts better than chance",
+        "inconclusive": "is not shown to predict better than chance",
+        "opposite": "predicts the wrong way round",
     }[estimate.verdict]
-    return f"{claim} ({with_interval(estimate.metric, estimate.value, estimate.low, estimate.high)})."
+    evidence = with_interval(estimate.metric, estimate.value, estimate.low, estimate.high)
+    return f"On {samples} held out from training, the model {claim} ({evidence})."
 
 
 def cohort_sentence(name: str, figures: Mapping[str, Any]) -> str:
     if figures.get("in_sample"):
         return f"The model saw the outcomes of {name}, so its figures there are in sample and carry no verdict."
     if "verdict" not in figures:
-        return f"{name} was scored, but has no outcomes, or too few, to test the model on."
-    metric, keys, better, worse = {
-        "cox": (
-            "hazard ratio per SD towards resistance",
-            ("cox_hazard_ratio", "cox_low", "cox_high"),
-            "stayed free of the event for longer",
-            "had the event sooner, the opposite of the prediction",
-        ),
-        "auc": (
-            "AUC",
-            ("auc", "auc_low", "auc_high"),
-            "responded more often",
-            "responded less often, the opposite of the prediction",
-        ),
-        "correlation": (
-            "Spearman ρ",
-            ("response_rho", "response_rho_low", "response_rho_high"),
-            "were more sensitive when measured",
-            "were more resistant when measured, the opposite of the prediction",
-        ),
-    }[figures["judged_by"]]
-    who = "samples" if figures["judged_by"] == "correlation" else "patients"
+        return f"{name} was scored, but {_why_untested(figures)} to test the model on."
+    who, better, worse = CLAIMS[figures["judged_by"]]
     claim = {
-        "supported": f"{who} scored as more sensitive {better}",
-        "opposite": f"{who} scored as more sensitive {worse}",
-        "inconclusive": "the score is not shown to predict the outcome",
+        "supported": f"{who} predicted to be more sensitive {better}",
+        "opposite": f"{who} predicted to be more sensitive {worse}, the opposite of what the model expects",
+        "inconclusive": f"{who} predicted to be more sensitive are not shown to differ from the others",
     }[figures["verdict"]]
-    evidence = figures.get("evidence") or with_interval(metric, *(figures.get(key) for key in keys))
-    return f"In {name}, {claim} ({evidence}; {figures['n_judged']:,} {who})."
+    return f"In {name}, {claim} ({figures['n_judged']:,} {who}; {_evidence(figures)})."
+
+
+def _why_untested(figures: Mapping[str, Any]) -> str:
+    if figures["time_label"]:
+        return "has too few patients, or no events,"
+    if figures["responder_label"]:
+        return "has too few patients, or only one kind of response,"
+    return "has too few measured responses" if figures["response_label"] else "has no outcomes"
+
+
+def _evidence(figures: Mapping[str, Any]) -> str:
+    if "shuffled_p" in figures:
+        return f"{p_text(figures['shuffled_p'])} by shuffling their outcomes"
+    if figures["judged_by"] == "cox":
+        return p_text(figures["cox_p"]) if "cox_p" in figures else "no p-value could be estimated"
+    name, key = ("AUC", "auc") if figures["judged_by"] == "auc" else ("rank correlation", "response_rho")
+    return with_interval(name, *(figures.get(key + end) for end in ("", "_low", "_high")))
 
 
 def validation_methods(cohorts: list[dict[str, Any]]) -> str:
@@ -96,6 +105,6 @@ def validation_methods(cohorts: list[dict[str, Any]]) -> str:
     if any(cohort["n_held_out"] for cohort in cohorts):
         sentences.append(
             "Samples whose outcomes the model had seen were given their held-out scores, and the standard errors of "
-            "their cohort's Cox, AUC and correlation figures were multiplied by √2."
+            "their cohort's Cox, log-rank, AUC and correlation figures were multiplied by √2."
         )
     return " ".join(sentences)
