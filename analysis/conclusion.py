@@ -14,7 +14,7 @@ from analysis.panel import Panel
 from analysis.result import Estimate, Published, Result, Summary, Tables
 from analysis.selection import selection_name
 from analysis.signature import signature_table, training_genes, viewed_genes
-from analysis.validation.cohorts import OwnVerdict, validate
+from analysis.validation.cohorts import validate
 from analysis.validation.wording import held_out_sentence
 
 
@@ -29,7 +29,6 @@ class Findings:
     notes: Sequence[str] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     genes: Sequence[str] = ()  # for the gene view, ahead of the model's heaviest
-    own_verdicts: Mapping[int, OwnVerdict] = field(default_factory=dict)  # by cohort number
     exploratory: bool = False
 
 
@@ -46,7 +45,7 @@ def conclude(
 
     `training` is the training expression, on the model's scale, with each sample's response or class.
     """
-    validation = validate(model, inputs, own_verdicts=findings.own_verdicts, genes=findings.genes)
+    validation = validate(model, inputs, genes=findings.genes)
     tables = validation.tables
     verdict, sentence = held_out.verdict, held_out_sentence(held_out, held_out_samples)
     if model is None:
@@ -56,7 +55,7 @@ def conclude(
         tables["_training_genes"] = training_genes(model, *training, viewed_genes(model, findings.genes))
         model = replace(model, mappings=validation.mappings, about={**_about(inputs, held_out), **model.about})
         if (leading := validation.leading) and leading.verdict:
-            repeats_held_out = 0 in findings.own_verdicts and leading is validation.cohorts[0]
+            repeats_held_out = model.shuffle_test and leading is validation.cohorts[0]
             verdict = leading.verdict
             sentence = leading.sentence if repeats_held_out else f"{leading.sentence} {sentence}"
     summary = Summary(

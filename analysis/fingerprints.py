@@ -1,4 +1,4 @@
-"""Recognise a sample by its expression. Names cannot do it: they change, and "S1" is in many unrelated cohorts."""
+"""Recognise a sample by its expression. Names alone cannot: they change, and "S1" is in many unrelated cohorts."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.matrices import moments, take
 
 PROBE_GENES = 32
+SAMPLES_TO_GAUGE = 100
 FEWEST_PROBES = 5
 TOLERANCE = 0.02  # of the probes' typical SD: wider than a file's rounding, far narrower than two samples' distance
 
@@ -33,7 +34,16 @@ def recognise(known: pd.DataFrame, expression: pd.DataFrame, samples: pd.Index) 
     if known.empty or len(genes) < min(FEWEST_PROBES, known.shape[1]):
         return np.full(len(samples), -1)
     stored = known[genes].to_numpy()
-    tolerance = TOLERANCE * np.median(np.sqrt(moments(stored).variance)) + 1e-9
+    tolerance = min(TOLERANCE * np.median(np.sqrt(moments(stored).variance)), _close_distance(stored) / 4) + 1e-9
     found = np.nan_to_num(take(expression, samples, genes).to_numpy())
     distance, row = KDTree(np.nan_to_num(stored)).query(found, p=np.inf, distance_upper_bound=tolerance)
     return np.where(np.isfinite(distance), row, -1)
+
+
+def _close_distance(stored: np.ndarray) -> float:
+    """How near different samples get. In a table of several platforms that is far less than the SD suggests."""
+    from scipy.spatial.distance import cdist
+
+    stored = np.nan_to_num(stored)
+    distances = cdist(stored[:: len(stored) // SAMPLES_TO_GAUGE + 1], stored, "chebyshev")
+    return float(np.quantile(np.where(distances > 0, distances, np.inf).min(axis=1), 0.2, method="lower"))

@@ -107,7 +107,7 @@ def harmonise(
     chosen = select_samples(dataset, selection)
     parts = [
         _harmonise_batch(reference, dataset.expression, batch, chosen[chosen.isin(batch)], genes, stored)
-        for batch in _batches(reference, dataset, kept_samples(dataset, selection))
+        for batch in batches(reference, dataset, kept_samples(dataset, selection))
         if chosen.isin(batch).any()
     ]
     if len(parts) == 1:
@@ -117,7 +117,7 @@ def harmonise(
     return Harmonised(pd.concat([part.expression for part in parts]).loc[chosen], measured, how)
 
 
-def _batches(reference: Reference, dataset: Dataset, samples: pd.Index) -> list[pd.Index]:
+def batches(reference: Reference, dataset: Dataset, samples: pd.Index) -> list[pd.Index]:
     if reference.batch_column not in dataset.samples:
         return [samples]
     names = as_text(dataset.samples.loc[samples, reference.batch_column]).fillna("").to_numpy()

@@ -11,10 +11,11 @@ from pydantic import Field
 from analysis.cutoffs import valley_or_median
 from analysis.data import Dataset
 from analysis.errors import UserError
-from analysis.fingerprints import PROBE_GENES, fingerprints, recognise
-from analysis.harmonise import Harmonised, Reference, harmonise
+from analysis.fingerprints import PROBE_GENES
+from analysis.harmonise import Harmonised, Reference, batches, harmonise
 from analysis.options import CutoffRule, ModelOptions
-from analysis.result import Tables
+from analysis.result import Tables, Verdict
+from analysis.seen import Seen
 from analysis.selection import listed
 from analysis.spec import Selection, Strict
 
@@ -78,12 +79,13 @@ class Scale(Strict):
         return scores if self.sensitive == "low" else -scores
 
 
-@dataclass(frozen=True)
-class Seen:
-    """The samples whose outcomes a model saw."""
+class ShuffleTest(Strict):
+    """A method's own test of the patients on whom it selected. It holds wherever the model meets just them again."""
 
-    fingerprints: pd.DataFrame
-    held_out: np.ndarray  # each one's score from a fit without it; NaN if there is none
+    patients: int
+    correlation: float = Field(description="Of their held-out scores with their times; positive is right")
+    p: float
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,7 @@ class Model:
     smallest_group: float = 0.2
     mappings: Mapping[str, StoredMapping] = field(default_factory=dict)  # by cohort name
     about: Mapping[str, Any] = field(default_factory=dict)  # JSON: method, training, held-out figure, simulated
+    shuffle_test: ShuffleTest | None = None
 
     @property
     def genes(self) -> pd.Index:
@@ -165,7 +168,8 @@ class Model:
         harmonised = harmonise(self.reference, dataset, selection, genes=genes, stored=None if stored.empty else stored)
         missing_weight = self.check_coverage(harmonised.measured, dataset.name, place)
         expression = harmonised.expression.iloc[:, : len(self.genes)]
-        row = recognise(self.seen.fingerprints, dataset.expression, expression.index)
+        parts = batches(self.reference, dataset, dataset.expression.index)
+        row = self.seen.rows(dataset.expression, parts, expression.index)
         held_out = np.append(self.seen.held_out, np.nan)[row]
         samples = {
             "score": np.where(np.isnan(held_out), self.scorer.score(expression), held_out),
@@ -205,12 +209,10 @@ def freeze(
     """`fitted` are the training samples' scores, which give the cutoff unless one is named.
 
     `seen` pairs the expression of all samples whose outcomes were used, as imported and not harmonised, with their
-    held-out scores.
+    held-out scores: one pair for each dataset or study.
     """
     weights = (scorer.weights * reference.sd[scorer.weights.index].to_numpy()).abs()
     # A dataset that can be scored at all has most of the heaviest genes.
     probes = weights.nlargest(PROBE_GENES).index.union(reference.landmarks.columns, sort=False)
-    held_out = [np.full(len(matrix), np.nan) if scores is None else scores for matrix, scores in seen]
-    remembered = Seen(fingerprints([matrix for matrix, _ in seen], probes), np.concatenate(held_out).astype(float))
     cutoff = valley_or_median(np.asarray(fitted)) if cutoff is None else cutoff
-    return Model(scorer, scale, reference, cutoff, remembered, options.cutoff, options.smallest_group)
+    return Model(scorer, scale, reference, cutoff, Seen.of(seen, probes), options.cutoff, options.smallest_group)

@@ -14,13 +14,15 @@ import pyarrow.parquet as pq
 
 from analysis.errors import UserError
 from analysis.harmonise import Harmonisation, Reference
-from analysis.model import Detailed, Model, Scale, Seen, StoredMapping
+from analysis.model import Detailed, Model, Scale, ShuffleTest, StoredMapping
 from analysis.options import CutoffRule
+from analysis.seen import Seen
 from analysis.spec import Strict
 
 FORMAT = "markerlab-model"
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
+SEEN_COLUMNS = {"held_out": float, "source": np.uint16, "name_check": np.uint8}
 SCORERS = {
     "linear": "analysis.model:LinearScorer",
     "pathway": "analysis.pathway_net.scorer:PathwayScorer",
@@ -42,6 +44,7 @@ class Manifest(Strict):
     cutoff_rule: CutoffRule
     smallest_group: float
     mappings: dict[str, float]  # cohort name -> its cutoff, in the order of the files
+    shuffle_test: ShuffleTest | None
 
 
 def write_model(model: Model) -> bytes:
@@ -57,13 +60,14 @@ def write_model(model: Model) -> bytes:
         cutoff_rule=model.cutoff_rule,
         smallest_group=model.smallest_group,
         mappings={name: mapping.cutoff for name, mapping in model.mappings.items()},
+        shuffle_test=model.shuffle_test,
     )
     tables = {
         "reference/genes": model.reference.genes.reset_index(names="gene"),
         "reference/quantiles": pd.DataFrame({"value": model.reference.quantiles}),
         "reference/landmarks": model.reference.landmarks,
         "seen/fingerprints": model.seen.fingerprints,
-        "seen/scores": pd.DataFrame({"held_out": model.seen.held_out}),
+        "seen/scores": pd.DataFrame({name: getattr(model.seen, name) for name in SEEN_COLUMNS}),
         **{f"scorer/{name}": table for name, table in scorer_tables.items()},
         **{f"mappings/{i}": each.genes.reset_index(names="gene") for i, each in enumerate(model.mappings.values())},
     }
@@ -117,6 +121,7 @@ def _read_tables(archive: zipfile.ZipFile) -> dict[str, pd.DataFrame]:
 
 def _assemble(manifest: Manifest, tables: dict[str, pd.DataFrame]) -> Model:
     scorer_tables = {name.removeprefix("scorer/"): tables[name] for name in tables if name.startswith("scorer/")}
+    seen = {name: tables["seen/scores"][name].to_numpy(dtype=kind) for name, kind in SEEN_COLUMNS.items()}
     return Model(
         scorer=resolve_name(SCORERS[manifest.scorer]).from_parts(manifest.scorer_values, scorer_tables),
         scale=manifest.scale,
@@ -128,7 +133,7 @@ def _assemble(manifest: Manifest, tables: dict[str, pd.DataFrame]) -> Model:
             manifest.batch_column,
         ),
         cutoff=manifest.cutoff,
-        seen=Seen(tables["seen/fingerprints"].astype(float), tables["seen/scores"]["held_out"].to_numpy(dtype=float)),
+        seen=Seen(tables["seen/fingerprints"].astype(float), **seen),
         cutoff_rule=manifest.cutoff_rule,
         smallest_group=manifest.smallest_group,
         mappings={
@@ -136,6 +141,7 @@ def _assemble(manifest: Manifest, tables: dict[str, pd.DataFrame]) -> Model:
             for i, (name, cutoff) in enumerate(manifest.mappings.items())
         },
         about=manifest.about,
+        shuffle_test=manifest.shuffle_test,
     )
 
 

@@ -14,6 +14,7 @@ from analysis.method import Inputs
 from analysis.model import Model, Scale, Scorer, freeze
 from analysis.options import ModelOptions
 from analysis.responses import Response, read_response
+from analysis.seen import level_folds
 from analysis.selection import as_text, find_dataset, listed, sample_column, select_samples
 from analysis.spec import Train
 from analysis.validation.outcomes import Outcomes, check_cohorts
@@ -105,7 +106,7 @@ class Panel:
             reference=reference,
             options=options,
             fitted=scorer.score(pd.DataFrame(complete, columns=genes, copy=False)),
-            seen=[(self.expression, held_out), *also_seen],
+            seen=[(self.expression, None if held_out is None else level_folds(held_out, self.folds)), *also_seen],
         )
 
 
@@ -166,16 +167,21 @@ def check_panel(inputs: Inputs, *, folds: int = 5, fewest_lines: int = FEWEST_LI
     return Outline(dataset, response, shared_genes(inputs), tissue, check_cohorts(inputs))
 
 
-def draw_folds(inputs: Inputs, lines: pd.Index, count: int) -> np.ndarray:
-    """Random folds of near-equal size, drawn without the response. Replicates stay together."""
+def draw_folds(inputs: Inputs, lines: pd.Index, count: int, expression: pd.DataFrame | None = None) -> np.ndarray:
+    """Random folds of near-equal size, drawn without the response.
+
+    Replicates stay together: those that the spec names, or else lines with the very same `expression`.
+    """
     train, dataset = training_of(inputs)
     units = np.arange(len(lines))
     if train.replicates:
         codes, _ = pd.factorize(sample_column(dataset, train.replicates, "train.replicates")[lines])
         units, _ = pd.factorize(np.where(codes < 0, -1 - units, codes))
-        if units.max() + 1 < count:
-            message = f"'{train.replicates}' names {units.max() + 1} groups of replicates, too few for {count} folds."
-            raise UserError(message, field="train.replicates")
+    elif expression is not None:
+        units, _ = pd.factorize(np.array([hash(line.tobytes()) for line in expression.to_numpy()]))
+    if units.max() + 1 < count:
+        message = f"The samples fall into {units.max() + 1} groups of replicates, too few for {count} folds."
+        raise UserError(message, field="train.replicates")
     return np.random.default_rng(inputs.spec.seed).permutation(units.max() + 1)[units] % count
 
 
@@ -212,5 +218,5 @@ def load_panel(inputs: Inputs, *, folds: int = 5, fewest_lines: int = FEWEST_LIN
     response = outline.response
     expression, notes = usable_expression(inputs, outline.lines)
     tissue = None if outline.tissue is None else outline.tissue.to_numpy()
-    drawn = draw_folds(inputs, outline.lines, folds)
+    drawn = draw_folds(inputs, outline.lines, folds, expression)
     return Panel(expression, response.values.to_numpy(), drawn, tissue, response.drug, response.label, notes)

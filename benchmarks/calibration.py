@@ -83,7 +83,8 @@ NULLS = {
     "pathway-net": Null(shuffle_classes, {"gene_sets": ["Hallmark"], "first_points": 3}, chance=0.5),
     "dual-filter": Null(
         shuffle_patients,
-        {"models": 4000, "genes_per_model": 60, "min_range": 0.5, "survivors": 500, "permutations": 199, "repeats": 3}
+        # The optimism of the published figure grows with the survivors to choose from, so they keep their default.
+        {"models": 20_000, "genes_per_model": 60, "min_range": 0.5, "permutations": 199, "repeats": 3}
         | {"trees": 10, "forest_seeds": 1, "gene_sets": ["Hallmark"]},
         once=search_once,
     ),

@@ -15,7 +15,6 @@ from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
 from analysis.held_out import verdict_of
 from analysis.result import Estimate
-from analysis.validation.survival import kaplan_meier
 
 METRIC = "Pearson r"
 
@@ -32,20 +31,12 @@ def shuffles(patients: int, count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def statistics(plan: Plan, survivors: Survivors, orders: np.ndarray) -> pd.DataFrame:
-    """For each order of the outcomes: the held-out and as-published r, and the marker groups' log-rank statistic."""
+    """For each order of the outcomes: the held-out and the as-published r."""
     scores, log_p, settings = survivors.scores, survivors.log_p, (plan.options, plan.responder_after)
     times, r = plan.times[orders], clinical.benefit_correlation
     held_out = clinical.held_out_scores(scores, log_p, times, plan.folds, *settings)
     in_sample = clinical.in_sample_scores(scores, log_p, times, *settings)
-    outlasted = _log_rank_scores(plan.times, plan.outcomes["event"].to_numpy())[orders]
-    groups = r((held_out > 0).astype(float), outlasted)
-    return pd.DataFrame({"held_out": r(held_out, times), "as_published": r(in_sample, times), "log_rank": groups})
-
-
-def _log_rank_scores(times: np.ndarray, events: np.ndarray) -> np.ndarray:
-    """Each patient's expected less observed events. Their sum over a group is its log-rank statistic."""
-    curve = kaplan_meier(times, events)
-    return np.cumsum(curve.events / curve.at_risk)[np.searchsorted(curve.time, times)] - events
+    return pd.DataFrame({"held_out": r(held_out, times), "as_published": r(in_sample, times)})
 
 
 def permutation_test(r: float, null: np.ndarray) -> PermutationTest:

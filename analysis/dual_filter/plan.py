@@ -173,6 +173,9 @@ def _outline(inputs: Inputs, options: DualFilterOptions) -> Outline:
         )
     if times.nunique() == 1:
         raise UserError(f"Every patient in {name} has the same time. Choose another column.", field="cohorts.0.time")
+    if not _timed(outline)["event"].any():
+        message = f"Every time in {name} is censored, so the times tell only how long patients were followed."
+        raise UserError(f"{message} Check the event column.", field="cohorts.0.event")
     if len(outline.lines) < options.lines_per_model:
         raise UserError(
             f"Each model draws {options.lines_per_model} cell lines, but only {len(outline.lines)} have a response. "

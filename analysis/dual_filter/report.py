@@ -16,10 +16,9 @@ from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
 from analysis.held_out import fisher_estimate, no_estimate, pearson
 from analysis.matrices import take
-from analysis.model import LinearScorer, Model
+from analysis.model import LinearScorer, Model, ShuffleTest
 from analysis.result import Estimate, Published, Result
 from analysis.ridge.baseline import baseline_scorer
-from analysis.validation.cohorts import OwnVerdict
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,9 @@ def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested)
         survivors.scores, survivors.log_p, times, plan.folds, options, plan.responder_after
     )
     real = statistics(plan, survivors, np.arange(len(times))[None]).iloc[0]
-    test, log_rank = (permutation_test(real[name], tested.null[name].to_numpy()) for name in ("held_out", "log_rank"))
+    test = permutation_test(real["held_out"], tested.null["held_out"].to_numpy())
     model, held_out_scores = _freeze(plan, found, relative)
+    remembered = ShuffleTest(patients=len(times), correlation=real["held_out"], p=test.p, verdict=test.estimate.verdict)
     in_sample = _in_sample_table(plan, found, tested, survivors.scores[accepted].mean(axis=0))
 
     pathways = tables.pathway_tables(plan, found, tested.exceeded)
@@ -85,12 +85,11 @@ def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested)
             value=real["as_published"],
             why_optimistic=wording.why_optimistic(tested.null["as_published"]),
         ),
-        notes=[*wording.discovery_notes(plan, found), wording.log_rank_note(log_rank), *common.notes],
-        facts={**common.facts, "permutation_p": test.p, "logrank_permutation_p": log_rank.p},
+        notes=[*wording.discovery_notes(plan, found), *common.notes],
+        facts={**common.facts, "permutation_p": test.p},
         genes=plan.panel.genes[[*found.biomarkers, *found.genes.index, *found.candidates]].unique().tolist(),
-        own_verdicts={0: OwnVerdict(test.estimate.verdict, wording.evidence(test))},
     )
-    return _conclude(plan, model, findings, test.estimate)
+    return _conclude(plan, replace(model, shuffle_test=remembered), findings, test.estimate)
 
 
 def _conclude(plan: Plan, model: Model | None, findings: Findings, held_out: Estimate) -> Result:

@@ -5,24 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.dual_filter.discovery import Discovery
-from analysis.dual_filter.held_out import PermutationTest
 from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
 
 
 def _signed(value: float, form: str = "g") -> str:
     return format(value, form).replace("-", "−")
-
-
-def evidence(test: PermutationTest) -> str:
-    return f"held-out r {_signed(test.estimate.value or 0, '.2f')}, permutation p = {test.p:.2g}"
-
-
-def log_rank_note(test: PermutationTest) -> str:
-    return (
-        "Held-out marker groups depend on each other's outcomes, so the ordinary log-rank p and hazard-ratio interval "
-        f"of the filtering cohort are too hopeful. By shuffling, its log-rank p is {test.p:.2g}."
-    )
 
 
 def why_optimistic(shuffled: pd.Series) -> str:
@@ -123,7 +111,7 @@ def test_methods(plan: Plan) -> str:
     return (
         f"Every step that sees the patients' outcomes was repeated within {plan.options.folds} patient folds, "
         f"{plan.work.repeats} times over. A held-out score is the mean over the repeats, relative to the mean "
-        "score of the filtering patients, which also divides the marker groups. Its Pearson correlation with time is "
-        f"signed so that positive is right; its p and 95% interval come from {plan.options.permutations:,} shuffles of "
-        "the outcomes, each with the same folds and filter."
+        "score of the filtering patients, and is set around the cutoff from training. Its Pearson correlation with "
+        "time is signed so that positive is right; its p and 95% interval come from "
+        f"{plan.options.permutations:,} shuffles of the outcomes, each with the same folds and filter."
     )

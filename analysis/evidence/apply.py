@@ -109,6 +109,8 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
         cohorts=validation.cohorts,
         notes=validation.notes,
         methods_text=methods_text,
+        # Thresholds that were chosen after seeing these patients flatter their held-out scores too.
+        exploratory=parents(plan.inputs)[0].summary.exploratory and "held out" in set(tables["predictions"]["basis"]),
         facts=validation.facts,
     )
     return Result(summary, tables)

@@ -62,7 +62,7 @@ def control_cohorts(inputs: Inputs, model: Model, refitted: np.ndarray) -> tuple
         fair = (rows["basis"] == "external") | ((rows["basis"] == "held out") & rows["seen_row"].isin(refitted))
         if not fair.all():
             notes.append(f"{outcomes.name}: {(~fair).sum():,} samples that the model learnt from were left out.")
-        figures = score_figures(rows[fair], model.scale)
+        figures = score_figures(rows[fair], model)
         if not figures.get("verdict"):
             notes.append(f"{outcomes.name} has under {FEWEST_TO_JUDGE} samples with outcomes to try the controls on.")
             continue

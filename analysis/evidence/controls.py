@@ -154,13 +154,6 @@ def _judge(plan: Plan, control: str, names: list[str], risks: list[np.ndarray]) 
     return {"controls": pd.concat(parts, ignore_index=True)}
 
 
-def _model_verdict(plan: Plan, cohort: ControlCohort) -> str:
-    """The dual filter judges the cohort that it filtered on by a test of its own."""
-    same = [plan.inputs.spec.cohorts[cohort.number]] == plan.parent.spec.cohorts[:1]
-    own = plan.parent.summary.cohorts[0].verdict if same and filtered.selects_on_patients(plan.parent) else None
-    return own or cohort.verdict
-
-
 def _ranks(plan: Plan, controls: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for cohort in plan.cohorts:
@@ -176,7 +169,7 @@ def _ranks(plan: Plan, controls: pd.DataFrame) -> pd.DataFrame:
                     "statistic": statistic,
                     "chance": chance,
                     "model": model,
-                    "model_verdict": _model_verdict(plan, cohort),
+                    "model_verdict": cohort.verdict,
                     "controls": len(values),
                     "as_good": as_good,
                     "p": (1 + as_good) / (1 + len(values)),

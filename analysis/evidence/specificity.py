@@ -17,7 +17,7 @@ from analysis.spec import Cohort, Strict
 from analysis.validation.assess import FEWEST_TO_JUDGE
 from analysis.validation.cohorts import validate
 from analysis.validation.outcomes import read_outcomes
-from analysis.validation.wording import with_interval
+from analysis.validation.wording import p_text
 
 MOST_MODELS = MOST_ARMS = 6
 TEST_COLUMNS = ["ratio", "low", "high", "p", "verdict"]
@@ -126,7 +126,7 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
     verdict = cells.loc[cells["own_arm"], "interaction_verdict"].item()
     summary = Summary(
         verdict=verdict if pd.notna(verdict) else None,
-        sentence=_sentence(cells, "hazard" if time_label else "odds"),
+        sentence=_sentence(cells),
         notes=[*plan.notes, *(note for part in parts for note in part["notes"]["note"])],
         methods_text=(
             f"Each model was applied to the arms {listed(plan.arms)} of {plan.inputs.spec.cohorts[0].dataset}, which "
@@ -200,7 +200,7 @@ def _titles(models: list[Parent]) -> list[str]:
     return titles
 
 
-def _sentence(cells: pd.DataFrame, kind: str) -> str:
+def _sentence(cells: pd.DataFrame) -> str:
     own, others = cells[cells["own_arm"]].iloc[0], cells[~cells["own_arm"]]
     if pd.isna(own["interaction_p"]):
         return "The marker × treatment test could not be made: an arm has too few out-of-sample patients or events."
@@ -215,8 +215,7 @@ def _sentence(cells: pd.DataFrame, kind: str) -> str:
         claim += f", and is not shown to do better in the {own['arm']} arm"
     else:
         claim = f"The marker is not shown to be specific to the {own['arm']} arm"
-    ratio = with_interval(f"ratio of {kind} ratios", *own[["interaction_ratio", "interaction_low", "interaction_high"]])
-    return f"{claim} ({ratio}; interaction p = {own['interaction_p']:.2g})."
+    return f"{claim} ({p_text(own['interaction_p'])} for a difference between arms)."
 
 
 METHOD = Method(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from analysis.conclusion import Findings, conclude
 from analysis.harmonise import Reference
@@ -30,6 +31,7 @@ from analysis.pathway_net.plan import MODELS, Plan
 from analysis.pathway_net.scorer import freeze_pathways
 from analysis.pathway_net.tuning import CHOSEN
 from analysis.result import Published, Result, Tables
+from analysis.seen import level_folds
 
 MOST_SHARED_GENES = 20  # kept for the gene view, whatever their weight
 
@@ -175,7 +177,7 @@ def _freeze(
         training=prepared.training,
         genes=training.columns,
     )
-    train, rows, other = training_of(plan.inputs)[0], plan.design.final.training, plan.studies.classes[1]
+    train, other = training_of(plan.inputs)[0], plan.studies.classes[1]
     scale = Scale(
         target=other,
         label=f"Probability of {other}",
@@ -188,6 +190,17 @@ def _freeze(
         reference=Reference.of(training, plan.options.harmonisation, batch_column=train.study),
         options=plan.options,
         fitted=scorer.score(training[scorer.weights.index]),
-        seen=[(plan.expression.iloc[rows], held_out[rows])],
+        seen=_seen(plan, held_out),
         cutoff=CUTOFF,
     )
+
+
+def _seen(plan: Plan, held_out: np.ndarray) -> list[tuple[pd.DataFrame, np.ndarray]]:
+    """Each study's training samples under their own names, with held-out probabilities that can be pooled."""
+    rows = plan.design.final.training
+    log_odds = level_folds(logit(held_out[rows].clip(1e-12, 1 - 1e-12)), plan.design.folds[rows])
+    samples = plan.studies.samples.iloc[rows].assign(row=rows, score=expit(log_odds))
+    return [
+        (plan.expression.iloc[own["row"]].set_axis(own["own_name"]), own["score"].to_numpy())
+        for _, own in samples.groupby("study", sort=False)
+    ]

@@ -62,7 +62,7 @@ def prepare(inputs: Inputs, options: RidgeOptions) -> Plan:
         responses, drugs = screen.responses, screen.responses.columns
         expression, notes = usable_expression(inputs, responses.index)
         overall = ((responses - responses.mean()) / responses.std()).mean(axis=1).to_numpy()
-        folds = draw_folds(inputs, responses.index, options.folds)
+        folds = draw_folds(inputs, responses.index, options.folds, expression)
         target = f"{len(drugs):,} drugs"
         panel = Panel(
             expression, overall, folds, None, target, f"mean response to {target} (SD)", [*screen.notes, *notes]

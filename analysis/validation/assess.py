@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.held_out import CROSS_VALIDATED, auc_estimate, fisher_estimate, spearman, verdict_of
-from analysis.model import Scale
+from analysis.held_out import CROSS_VALIDATED, auc_estimate, fisher_estimate, pearson, spearman, verdict_of
+from analysis.model import Model, Scale
 from analysis.validation.classification import brier_score, call_metrics
 from analysis.validation.survival import concordance, cox, kaplan_meier, log_rank, proportional_hazards_p
 
@@ -24,16 +24,30 @@ def judged_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return fair if fair[["time", "responder", "observed"]].notna().any(axis=1).sum() >= FEWEST_TO_JUDGE else rows
 
 
-def score_figures(rows: pd.DataFrame, scale: Scale) -> Figures:
+def score_figures(rows: pd.DataFrame, model: Model) -> Figures:
     """What does not depend on the cutoff. The verdict is Cox's, else the AUC's, else the correlation's."""
-    widen = CROSS_VALIDATED if (rows["basis"] == "held out").any() else 1.0
     figures: Figures = {}
     for outcome, measure in (("observed", _correlation), ("responder", _discrimination), ("time", _hazard)):
         known = rows.dropna(subset=outcome)
         if len(known) >= FEWEST_TO_JUDGE:
-            figures |= measure(known, scale, widen)
+            figures |= measure(known, model.scale, _widening(known))
+    if "events" in figures:
+        figures |= _shuffle_test(rows.dropna(subset="time"), model)
     in_sample = bool((rows["basis"] == "in sample").any())
     return figures | {"in_sample": in_sample} | ({"verdict": None} if in_sample else {})
+
+
+def _widening(rows: pd.DataFrame) -> float:
+    return CROSS_VALIDATED if (rows["basis"] == "held out").any() else 1.0
+
+
+def _shuffle_test(rows: pd.DataFrame, model: Model) -> Figures:
+    """The model's own verdict, if these are the very patients and times that it was tested on by shuffling."""
+    test = model.shuffle_test
+    if test is None or len(rows) != test.patients or (rows["basis"] != "held out").any():
+        return {}
+    r = -pearson(model.scale.risk(rows["score"].to_numpy()), rows["time"].to_numpy())
+    return {"verdict": test.verdict, "shuffled_p": test.p} if abs(r - test.correlation) < 1e-4 else {}
 
 
 def _correlation(rows: pd.DataFrame, scale: Scale, widen: float) -> Figures:
@@ -95,11 +109,11 @@ def survival_by_group(rows: pd.DataFrame) -> Figures:
     sensitive = known["group"].to_numpy() == "sensitive"
     if sensitive.all() or not sensitive.any():
         return {}
-    value, low, high = cox(time, event, sensitive).hazard_ratio()
+    value, low, high = cox(time, event, sensitive).hazard_ratio(widen=_widening(known))
     return {
         "median_sensitive": kaplan_meier(time[sensitive], event[sensitive]).median,
         "median_resistant": kaplan_meier(time[~sensitive], event[~sensitive]).median,
-        "logrank_p": log_rank(time, event, sensitive),
+        "logrank_p": log_rank(time, event, sensitive, _widening(known)),
         "hazard_ratio": value,
         "hazard_ratio_low": low,
         "hazard_ratio_high": high,

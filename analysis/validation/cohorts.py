@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.method import Inputs
 from analysis.model import Model, Scored, StoredMapping
-from analysis.result import CohortSummary, Verdict
+from analysis.result import CohortSummary
 from analysis.signature import gene_columns, viewed_genes
 from analysis.validation.assess import (
     finite,
@@ -39,14 +39,6 @@ RELATIVE_GROUPS = (
 )
 
 
-@dataclass(frozen=True)
-class OwnVerdict:
-    """A method's own test of a cohort, in place of the usual one."""
-
-    verdict: Verdict
-    evidence: str  # for the sentence's brackets: "held-out r 0.41, permutation p = 0.01"
-
-
 @dataclass
 class Validation:
     tables: dict[str, pd.DataFrame]  # predictions; with cohorts also cohorts and _cohort_genes
@@ -68,7 +60,6 @@ def validate(
     inputs: Inputs,
     *,
     reuse: str | None = None,
-    own_verdicts: Mapping[int, OwnVerdict] | None = None,
     genes: Sequence[str] = (),
 ) -> Validation:
     """`reuse` names one of the model's stored mappings. `genes` go first into the gene view."""
@@ -88,10 +79,8 @@ def validate(
         rows["group"] = marker_groups(rows["score"].to_numpy(), cutoff.value, model.scale)
         record = _describe(outcomes, scored, rows) | finite({"cutoff": cutoff.value, "cutoff_source": cutoff.source})
         judged = judged_rows(rows)
-        record |= finite(score_figures(judged, model.scale) | survival_by_group(judged) | response_by_group(judged))
+        record |= finite(score_figures(judged, model) | survival_by_group(judged) | response_by_group(judged))
         record |= finite(hazard_check(judged))
-        if (own := (own_verdicts or {}).get(number)) and "verdict" in record:
-            record |= vars(own)
         records.append(record)
         parts.append(
             {
@@ -153,7 +142,8 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
         )
     if record["n_held_out"]:
         notes.append(
-            f"The model saw the outcomes of {record['n_held_out']:,} of these, so their held-out scores are used."
+            f"The model saw the outcomes of {record['n_held_out']:,} of these, so their held-out scores are used, and "
+            "the intervals and p-values are widened to allow for that."
         )
     if record["n_in_sample"] and not record["in_sample"]:
         notes.append(f"In sample, and so left out of the figures: {record['n_in_sample']:,}.")

@@ -49,15 +49,15 @@ def kaplan_meier(time: np.ndarray, event: np.ndarray) -> Curve:
     )
 
 
-def log_rank(time: np.ndarray, event: np.ndarray, group: np.ndarray) -> float:
-    """The p-value for two groups; NaN if they cannot be compared."""
+def log_rank(time: np.ndarray, event: np.ndarray, group: np.ndarray, widen: float = 1.0) -> float:
+    """The p-value for two groups; NaN if they cannot be compared. `widen` multiplies the standard error."""
     both = kaplan_meier(time, event)
     members = np.sort(time[group])
     share = (len(members) - np.searchsorted(members, both.time)) / both.at_risk
     ties = (both.at_risk - both.events) / np.maximum(both.at_risk - 1, 1)
     variance = np.sum(both.events * share * (1 - share) * ties)
     excess = event[group].sum() - np.sum(both.events * share)
-    return math.erfc(abs(excess) / math.sqrt(2 * variance)) if variance > 0 else math.nan
+    return math.erfc(abs(excess) / widen / math.sqrt(2 * variance)) if variance > 0 else math.nan
 
 
 def concordance(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:

@@ -65,8 +65,7 @@ def time_title(column: str) -> str:
     words = column.replace("_", " ").replace(".", " ").split()
     units = [word.lower() for word in words if word.lower() in TIME_UNITS]
     rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
-    name = " ".join(rest) or "Time"
-    return name[0].upper() + name[1:] + (f" ({units[0]})" if units else "")
+    return theme.capital(" ".join(rest) or "Time") + (f" ({units[0]})" if units else "")
 
 
 def cohort_views(view: View) -> list[CohortView]:
@@ -218,18 +217,24 @@ def _heading(view: View, cohort: CohortView, sliders: list[Slider]) -> Card:
         guide = "This cohort is too small for marker groups."
     else:
         stats["Called sensitive"] = f"{(cohort.rows['group'] == 'sensitive').sum():,}"
-        guide = f"The run cut the scores at {record['cutoff_source']}, {record['cutoff']:.3g}, without the outcomes. "
+        cutoff = theme.significant(record["cutoff"])
+        guide = f"The run cut the scores at {record['cutoff_source']}, {cutoff}, without the outcomes. "
         guide += (
             "You have moved the cutoff, so the p-values below are too hopeful. The verdict does not change."
             if cohort.exploratory
             else "Drag the cutoff to explore others."
         )
     if "cox_hazard_ratio" in record:
-        stats["Hazard ratio per SD towards resistance"] = cohort.interval("cox_hazard_ratio", "cox_low", "cox_high")
-        stats["Cox p"] = theme.p_value(record.get("cox_p"))
+        # Turned over, it is below 1 when the model is right, as the marker groups' ratio is.
+        turned = (1 / record[key] for key in ("cox_hazard_ratio", "cox_high", "cox_low"))
+        stats["Hazard ratio for a score one SD more sensitive"] = theme.interval(*turned)
+    if "shuffled_p" in record:
+        stats["p by shuffling the outcomes"] = theme.p_value(record["shuffled_p"])
+    elif "cox_p" in record:
+        stats["Cox p"] = theme.p_value(record["cox_p"])
     if "concordance" in record:
         stats["Concordance (0.5 is chance)"] = theme.number(record["concordance"])
-    stats["Model weight measured"] = f"{1 - record['missing_weight']:.0%}"
+    stats["Share of the model's gene weights measured here"] = f"{1 - record['missing_weight']:.0%}"
     sentence = view.summary.cohorts[cohort.number].sentence
     return cohort.card("Marker groups", guide, text=[sentence], controls=sliders, stats=stats, wide=True)
 

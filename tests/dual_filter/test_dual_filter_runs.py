@@ -19,6 +19,7 @@ from analysis.errors import UserError
 from analysis.method import run_in_process
 from analysis.model import Model
 from analysis.selection import select_samples
+from analysis.validation.cohorts import validate
 from benchmarks.calibration import false_verdicts, shuffled_runs
 from knowledge.examples import PLANTED_FUNCTIONS, TRIAL, simulate_trial
 from tests.examples import example_inputs
@@ -59,6 +60,21 @@ def test_the_filtering_patients_only_ever_get_held_out_scores(result, quick):
         assert -stats.pearsonr(tables[table]["score"], tables[table]["time"])[0] == pytest.approx(
             figure.value, abs=1e-5
         )
+
+
+def test_an_imported_model_keeps_its_own_test_for_its_own_patients_only(result, quick):
+    model, inputs = Model.from_bytes(result.model.to_bytes()), quick()
+    trial = inputs.datasets[TRIAL]
+    ranked = replace(
+        inputs, datasets={**inputs.datasets, TRIAL: replace(trial, expression=trial.expression.rank(axis=1))}
+    )
+    for same in (inputs, ranked):
+        found = validate(model, same)
+        assert found.facts["validation"][0]["shuffled_p"] == result.summary.facts["permutation_p"]
+        assert found.cohorts == result.summary.cohorts
+    other_times = with_samples(inputs, trial.samples.assign(pfs_months=trial.samples["pfs_months"].to_numpy()[::-1]))
+    for other in (other_times, with_cohort(inputs, exclude=arm(inputs)[:1].tolist())):
+        assert "shuffled_p" not in validate(model, other).facts["validation"][0]
 
 
 def test_the_frozen_model_is_the_mean_of_the_accepted_ones(result, quick):
@@ -132,6 +148,7 @@ def test_a_second_cohort_is_external(quick):
         (lambda i: with_cohort(i, time=None, event=None, label="response"), "cohorts.0.time", "column of times"),
         (lambda i: with_cohort(i, exclude=arm(i)[14:].tolist()), "cohorts.0.dataset", "Too few patients: 14"),
         (lambda i: with_samples(i, i.datasets[TRIAL].samples.assign(pfs_months=2)), "cohorts.0.time", "same time"),
+        (lambda i: with_samples(i, i.datasets[TRIAL].samples.assign(pfs_event=0)), "cohorts.0.event", "censored"),
     ],
 )
 def test_an_unfit_cohort_is_refused_on_the_form(quick, change, field, words):
@@ -161,7 +178,7 @@ def test_shuffled_outcomes_are_at_chance_while_the_published_figure_is_not():
     runs = shuffled_runs("dual-filter", 40)
     assert max(false_verdicts(runs)) <= 0.1
     assert abs(runs["value"].mean()) < 0.12  # three standard errors
-    assert runs["published"].mean() > 0.3
+    assert runs["published"].mean() > 0.5
 
 
 @pytest.mark.slow

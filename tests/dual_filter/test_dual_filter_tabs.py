@@ -10,6 +10,7 @@ from analysis.clustering import cut_tree, prune_tree, ward_tree
 from analysis.dual_filter import METHOD
 from analysis.method import Inputs, run_in_process
 from analysis.spec import Cohort, Spec, Train
+from components import theme
 from components.cards import View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap
 from components.sections.dual_filter import TABS
@@ -42,14 +43,12 @@ def test_every_view_of_the_filtering_patients_is_held_out_or_says_in_sample(resu
     }
 
 
-def test_the_shuffled_log_rank_p_stands_only_beside_the_groups_it_tested(result, quick):
-    def shown(tab, **selection):
-        card = cards(result, quick(), tab, **selection)[f"Kaplan-Meier: {result.summary.cohorts[0].name}"]
-        return any("by shuffling" in name for name in card.stats)
-
-    assert shown("Answer")
-    assert shown("Cohorts")
-    assert not shown("Cohorts", cutoff0=str(result.tables["held_out"]["score"].quantile(0.2)))
+def test_the_page_shows_the_runs_own_p_values(result, quick):
+    shown, cohort = cards(result, quick(), "Cohorts"), result.summary.cohorts[0]
+    assert shown[f"Kaplan-Meier: {cohort.name}"].stats["Log-rank p"] == theme.p_value(cohort.logrank_p)
+    stats = shown[f"Marker groups: {cohort.name}"].stats
+    assert stats["p by shuffling the outcomes"] == theme.p_value(result.summary.facts["permutation_p"])
+    assert "Cox p" not in stats
 
 
 def test_moved_thresholds_refilter_as_the_continued_run_will(result, quick):

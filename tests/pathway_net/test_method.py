@@ -108,7 +108,10 @@ def test_gene_weights_are_the_slope_of_the_probability(small_result):
 def test_samples_that_the_model_saw_get_their_held_out_scores(small_result):
     scored = small_result.model.score(STUDIES, Selection(dataset=STUDIES.name)).samples
     assert set(scored["basis"]) == {"held out"}
-    assert scored["score"].tolist() == probabilities(small_result).tolist()
+    # Each study's log odds move by one amount, to a common median.
+    odds, study = logit(scored["score"]), STUDIES.samples["study"]
+    assert (odds - logit(probabilities(small_result).to_numpy())).groupby(study).std().max() < 1e-6
+    assert np.ptp(odds.groupby(study).median()) < 1e-6
 
 
 @pytest.mark.parametrize(("favourable", "verdict"), [("reference", "supported"), ("other", "opposite")])

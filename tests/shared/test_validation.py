@@ -7,10 +7,8 @@ import pytest
 from analysis.conclusion import Findings, conclude_panel
 from analysis.errors import UserError
 from analysis.model import LinearScorer, Model, Scale
-from analysis.options import ModelOptions
 from analysis.panel import load_panel
-from analysis.ridge.baseline import baseline_scorer
-from analysis.validation.cohorts import OwnVerdict, validate
+from analysis.validation.cohorts import validate
 from tests.science_data import SURVIVAL, cell_lines, inputs_for, run, subset, trial, with_columns
 
 
@@ -53,43 +51,18 @@ def test_outcomes_that_say_nothing_support_nothing(result, columns):
     assert found.cohorts[0].verdict in (None, "inconclusive")
 
 
-def test_seen_samples_are_recognised_after_export_renaming_and_rounding(result):
-    lines = cell_lines()
-    names = [f"other {number}" for number in range(60)]
-    disguised = replace(
-        lines,
-        name="again",
-        expression=lines.expression.round(2).iloc[::-1, :55].set_axis(names),
-        samples=lines.samples.set_axis(names),
-    )
-    model = Model.from_bytes(result.model.to_bytes())
-    predictions = validate(model, inputs_for(disguised, cohorts=[{"dataset": "again"}])).tables["predictions"]
-    assert set(predictions["basis"]) == {"held out"}
-    np.testing.assert_array_equal(predictions["score"][::-1], result.tables["held_out"]["score"])
-
-
-def test_without_held_out_scores_seen_samples_get_no_verdict():
-    inputs = inputs_for(cohorts=[{"dataset": "lines", "response": "Drug"}])
-    panel = load_panel(inputs)
-    found = validate(panel.freeze(baseline_scorer(panel), ModelOptions(), None), inputs)
-    assert found.cohorts[0].verdict is None
-    assert "in sample" in found.cohorts[0].sentence
-
-
-def test_in_sample_patients_are_left_out_of_a_larger_cohort():
-    panel = load_panel(inputs_for())
-    model = panel.freeze(baseline_scorer(panel), ModelOptions(), None, [(trial().expression[:20], None)])
-    record = validate(model, inputs_for()).facts["validation"][0]
-    assert (record["n_in_sample"], record["n_judged"], record["verdict"]) == (20, 40, "supported")
-
-
-def test_a_method_may_hand_in_held_out_scores_and_its_own_verdict():
-    panel, scores = load_panel(inputs_for()), np.linspace(-1, 1, 60)
-    model = panel.freeze(baseline_scorer(panel), ModelOptions(), None, [(trial().expression, scores)])
-    found = validate(model, inputs_for(), own_verdicts={0: OwnVerdict("opposite", "permutation p = 0.01")})
-    np.testing.assert_array_equal(found.tables["predictions"]["score"], scores)
-    assert found.leading.verdict == "opposite"
-    assert "permutation p = 0.01" in found.leading.sentence
+@pytest.mark.parametrize(
+    ("columns", "outcome", "words"),
+    [
+        ({}, SURVIVAL, "predicted to be more sensitive stayed event-free for longer (60 patients; p < 0.001)."),
+        ({"event": 0}, SURVIVAL, "no events"),
+        ({"response": "R"}, {"dataset": "trial", "label": "response"}, "only one kind of response"),
+        ({}, {"dataset": "trial"}, "has no outcomes"),
+    ],
+)
+def test_a_cohorts_sentence_is_plain_and_names_what_it_lacks(result, columns, outcome, words):
+    found = validate(result.model, inputs_for(with_columns(trial(), **columns), cohorts=[outcome]))
+    assert words in found.cohorts[0].sentence
 
 
 def test_a_score_whose_high_end_is_favourable_gives_the_same_figures(result):

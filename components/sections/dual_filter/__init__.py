@@ -2,6 +2,7 @@
 
 from components.cards import Tabs
 from components.sections.dual_filter import answer, biomarkers, ensemble, filtering, forests, network, pathways
+from components.sections.validation import cohort_detail
 
 TABS: Tabs = {
     "Answer": [answer.cohort, answer.held_out],
@@ -11,6 +12,6 @@ TABS: Tabs = {
     "Biomarkers": [biomarkers.expression, biomarkers.patient_score],
     "Forests": [forests.forests],
     "Network": [network.network],
-    "Cohorts": [answer.cohorts],
+    "Cohorts": [cohort_detail],
     "Genes": [ensemble.gene_view],
 }

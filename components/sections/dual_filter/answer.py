@@ -12,27 +12,13 @@ from components.cards import Card, View
 from components.figures.scatter import thinning_note
 from components.sections.answer import estimate_text, leading_cohort
 from components.sections.dual_filter.shared import CORRELATION, NO_MODEL, against_time
-from components.sections.validation import cohort_detail
 
 BIN = 0.025
 
 
 def cohort(view: View) -> Iterator[Card]:
     for card in leading_cohort(view):
-        yield _with_fair_log_rank(view, replace(card, guide=f"{card.guide} No score here is in sample."))
-
-
-def cohorts(view: View) -> Iterator[Card]:
-    for card in cohort_detail(view):
-        yield _with_fair_log_rank(view, card)
-
-
-def _with_fair_log_rank(view: View, card: Card) -> Card:
-    """The ordinary log-rank test takes held-out groups for independent ones, so the shuffles' p stands beside it."""
-    if "Log-rank p" not in card.stats or card.badge or not card.title.endswith(f": {view.summary.cohorts[0].name}"):
-        return card
-    shuffled = theme.p_value(view.summary.facts["logrank_permutation_p"])
-    return replace(card, stats={**card.stats, "Log-rank p by shuffling (use this one)": shuffled})
+        yield replace(card, guide=f"{card.guide} No score here is in sample.")
 
 
 def held_out(view: View) -> Iterator[Card]:
