@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.errors import UserError
 from importers.cells import is_missing, words
 from importers.choices import LABELS, Question
 from importers.header import GENE_HEADER
