@@ -3,7 +3,7 @@
     python -m benchmarks.runner_overhead [--server] [--gdsc] [METHOD ...]
 
 --server starts Redis and PostgreSQL. --gdsc takes GDSC1 erlotinib and BATTLE in place of the simulated example.
-Times are wall-clock, since waiting for the disk and the database is part of the overhead.
+Each cell is wall-clock / CPU on one core. Only the first counts waits for the disk, and it needs a quiet machine.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from dataclasses import replace
 from statistics import median
 from unittest.mock import patch
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from analysis.registry import find_method
@@ -23,6 +24,7 @@ from storage.accounts import operator
 from storage.datasets import save_dataset
 from storage.files import StoredTables
 from storage.jobs import UNFINISHED, release
+from storage.results import save_result
 from storage.settings import Settings
 from storage.store import Store
 from tests import real_data
@@ -34,34 +36,38 @@ from workers.runs import submit_example, submit_run
 
 
 class Stopwatch:
-    seconds = 0.0
+    def __init__(self):
+        self.seconds = np.zeros(2)  # wall-clock, CPU
 
     def timing(self, function):
         def timed(*arguments):
-            start = time.perf_counter()
+            self.seconds -= time.perf_counter(), time.process_time()
             try:
                 return function(*arguments)
             finally:
-                self.seconds += time.perf_counter() - start
+                self.seconds += time.perf_counter(), time.process_time()
 
         return timed
 
 
 def overhead(store, job):
-    """All but the method's own three functions: claiming, recording, and writing shards and reading them back."""
-    whole, science, reading = Stopwatch(), Stopwatch(), Stopwatch()
+    """Claiming, recording, writing, reading back and removing shards. Storing the result is given apart."""
+    whole, science, reading, storing = (Stopwatch() for _ in range(4))
     method = find_method(job.method)
     timed = replace(method, **{part: science.timing(getattr(method, part)) for part in ("prepare", "shard", "finish")})
     with (
         patch("workers.runner.find_method", return_value=timed),
+        patch("workers.runner.save_result", storing.timing(save_result)),
         patch.object(StoredTables, "__getitem__", reading.timing(StoredTables.__getitem__)),
         threadpool_limits(1),
     ):
         whole.timing(Runner(store, "benchmark").work)()
     release(store, "benchmark", died=False)
     assert reload(store, job).status == "done", reload(store, job).error
-    added, shards = whole.seconds - science.seconds + reading.seconds, sum(stage["shards"] for stage in job.stages)
-    return job.method, shards, duration(whole.seconds), duration(added / shards), f"{added / whole.seconds:.1%}"
+    added = whole.seconds - science.seconds - storing.seconds + reading.seconds
+    shards = sum(stage["shards"] for stage in job.stages)
+    times = [" / ".join(map(duration, both)) for both in (whole.seconds, storing.seconds, added / shards)]
+    return job.method, shards, *times, " / ".join(f"{share:.1%}" for share in added / whole.seconds)
 
 
 def start_delays(store, count=11):
@@ -94,8 +100,9 @@ def main():
         for dataset in (real_data.gdsc(), real_data.patients()) if given.gdsc else ():
             save_dataset(store, dataset)
         submit = submit_erlotinib if given.gdsc else submit_example
+        overhead(store, submit_example(store, operator(store), "ridge"))  # a worker has loaded what this loads
         rows = (overhead(store, submit(store, operator(store), method)) for method in given.methods)
-        print_table(["Method", "Shards", "Run, one core", "Overhead per shard", "Share of the run"], rows)
+        print_table(["Method", "Shards", "Run", "Storing the result", "Overhead per shard", "Share of the run"], rows)
         delays = start_delays(store)
         print(f"\nFrom submitted to started: median {duration(median(delays))}, longest {duration(max(delays))}")
 

@@ -12,16 +12,17 @@ import pandas as pd
 from analysis.result import Tables
 
 STAGING_PREFIX = ".writing-"
+_QUICK = {"compression": None, "use_dictionary": False, "write_statistics": False}
 
 
 @contextmanager
-def whole_folder(target: Path) -> Iterator[Path]:
+def whole_folder(target: Path, *, survives_power_cut: bool = True) -> Iterator[Path]:
     """Write into a staging folder, then rename it. If a repeated task got there first, its copy stays."""
     target.parent.mkdir(exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=target.parent))
     try:
         yield staging
-        for path in staging.rglob("*"):
+        for path in staging.rglob("*") if survives_power_cut else ():
             if path.is_file():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
@@ -34,10 +35,11 @@ def whole_folder(target: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def write_tables(folder: Path, tables: Tables) -> None:
+def write_tables(folder: Path, tables: Tables, *, compact: bool = True) -> None:
+    options = {"compression": "zstd"} if compact else _QUICK
     folder.mkdir(exist_ok=True)
     for name, table in tables.items():
-        table.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+        table.to_parquet(folder / f"{name}.parquet", index=False, **options)
 
 
 class StoredTables(Mapping[str, pd.DataFrame]):

@@ -1,5 +1,6 @@
 """Work as a terminal sees it: running workers, waiting for a run, importing, and printing what came of it."""
 
+import itertools
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -46,15 +47,17 @@ def wait_for_run(store: Store, job: Job) -> Job:
     """Ctrl-C cancels it."""
     try:
         click.echo(f"Run {job.id}: {job.name}", err=True)
-        shown, last_alive = "", time.monotonic()
+        shown, last_alive, polls = "", time.monotonic(), itertools.count()
         while (job := reload(store, job)).status in queue.UNFINISHED:
+            time.sleep(0.05)
+            if next(polls) % 5:
+                continue
             state = progress(store, job)
             if state.workers_alive:
                 last_alive = time.monotonic()
             elif time.monotonic() - last_alive > PATIENCE:
                 queue.stop(store, job.id, "No worker could be started or reached. See the messages above.")
             shown = _show(state, shown)
-            time.sleep(0.1)
     except KeyboardInterrupt:
         queue.stop(store, job.id)
         raise

@@ -8,7 +8,7 @@ from importlib import metadata
 from statistics import median
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 
 from storage import jobs as queue
 from storage.access import Viewer, owned
@@ -99,13 +99,13 @@ def progress(store: Store, job: Job) -> Progress:
     return Progress(stage["label"], min(max(fraction, 0.0), 0.99), left if workers else None, workers > 0)
 
 
-def _reported(task: Row[Any], label: str, alive: bool) -> Progress:
+def _reported(task: Any, label: str, alive: bool) -> Progress:
     known = alive and task.status == "running" and task.fraction > 0.05
     left = (time.time() - task.started) * (1 / task.fraction - 1) if known else None
     return Progress(task.label or label, min(task.fraction, 0.99), left, alive)
 
 
-def _seconds_left_in_stage(tasks: Sequence[Row[Any]], stage: Mapping[str, Any], workers: int) -> float:
+def _seconds_left_in_stage(tasks: Sequence[Any], stage: Mapping[str, Any], workers: int) -> float:
     # The median, because the first shards also load or compile kernels.
     measured = [task.seconds for task in tasks if task.status == "done"]
     each = median(measured) if len(measured) > 2 else stage["seconds"] / stage["shards"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy.exc import DBAPIError
 
@@ -20,6 +20,7 @@ from storage import jobs as queue
 from storage.files import StoredTables, whole_folder, write_tables
 from storage.results import outcome_for_lists, result_folder, save_result
 from storage.schema import Job, Task
+from storage.sources import Kind
 from storage.space import DISK_FULL, is_disk_full, spend_reserve
 from storage.store import Store
 from workers.broker import wake
@@ -28,6 +29,7 @@ from workers.jobs import installed_version, live_workers, reload
 from workers.kinds import find_kind
 
 MOST_PLANS = 3
+WORTH_SYNCING = 0.5  # seconds: waiting for the disk would noticeably slow a shorter shard
 CRASHED = "Markerlab met an error of its own, not a mistake of yours. The workers' log has the details under {id}."
 NO_MEMORY = "There was not enough memory. Try fewer genes or samples, or fewer workers (MARKERLAB_WORKERS)."
 
@@ -110,9 +112,10 @@ class Runner:
             return outcome_for_lists(result)
         target = self._output_folder(job, task.stage, task.number)
         if not target.exists():  # its last worker may have died between writing and reporting
+            start = time.monotonic()
             tables = prepared.method.shard(prepared.plan, Shard(task.stage, task.number, prepared.spec.seed, outputs))
-            with whole_folder(target) as folder:
-                write_tables(folder, tables)
+            with whole_folder(target, survives_power_cut=time.monotonic() - start > WORTH_SYNCING) as folder:
+                write_tables(folder, tables, compact=False)
         return {}
 
     def _prepared(self, job: Job) -> _Prepared:
@@ -123,8 +126,7 @@ class Runner:
             method, spec = find_method(job.method), Spec.model_validate(job.spec)
             options = method.options.model_validate(spec.options)
             plan = method.prepare(load_inputs(self.store, spec, job.sources), options)
-            kinds = ("network", "gene_sets", "dataset")
-            read = [pair for kind in kinds for pair in source_records(self.store, job.sources, kind).items()]
+            read = [pair for kind in get_args(Kind) for pair in source_records(self.store, job.sources, kind).items()]
             prepared = _Prepared(method, spec, plan, {name: record.checksum for name, record in read})
         self._plans[job.id] = prepared
         return prepared
@@ -132,8 +134,8 @@ class Runner:
     def _outputs(self, job: Job, stage: int) -> Iterator[Tables]:
         for number in range(job.stages[stage]["shards"]):
             folder = self._output_folder(job, stage, number)
-            if not folder.is_dir():
-                raise UserError("Part of this run's work has gone from the data folder. Start it again.")
+            if not folder.is_dir() or any(not file.stat().st_size for file in folder.iterdir()):
+                raise UserError("Part of this run's work was lost, as can happen in a power cut. Start it again.")
             yield StoredTables(folder)
 
     def _output_folder(self, job: Job, stage: int, number: int) -> Path:

@@ -8,9 +8,11 @@ import urllib.request
 
 import pandas as pd
 import pytest
+from cheroot.server import KnownLengthRFile
 
 import cli
 from knowledge.examples import simulate_panel, simulate_trial
+from pages.server import _draining
 from storage.accounts import authenticate
 from tests.servers import dashboard, free_port, markerlab
 from workers import environment
@@ -213,3 +215,16 @@ def test_from_files_to_a_run_its_export_and_a_prediction(call, lab, tmp_path):
     outcomes = ["--where", "treatment=Examplinib", "--time", "pfs_months", "--event", "pfs_event"]
     applied = markerlab(tmp_path / "home", "predict", "out/model.markerlab", "trial", *outcomes, "--json")
     assert json.loads(applied.stdout)["cohorts"] == [pytest.approx(run["cohorts"][0])]
+
+
+def test_the_rest_of_a_refused_upload_is_read_in_small_pieces():
+    sizes = []
+
+    class Upload(io.BytesIO):
+        def read(self, size):
+            sizes.append(size)
+            return super().read(size)
+
+    body = KnownLengthRFile(Upload(bytes(5 * 2**20)), 5 * 2**20)
+    assert _draining(lambda *_: [b"refused"])({"wsgi.input": body}, None) == [b"refused"]
+    assert (body.remaining, max(sizes)) == (0, 2**20)

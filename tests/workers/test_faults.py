@@ -136,7 +136,7 @@ def test_a_crash_is_a_sentence_for_the_user_and_a_traceback_in_the_log(working):
     assert "ZeroDivisionError: an internal detail" in working.log()
 
 
-def test_after_a_power_cut_the_run_resumes_from_its_finished_shards(idle, trace):
+def test_after_every_process_is_killed_the_run_resumes_from_its_finished_shards(idle, trace):
     with dashboard(idle.store.home, **idle.variables) as server:
         job = idle.submit(fault="wait", trace=str(trace.path))
         wait_for(lambda: trace.holder() and only_the_waiting_shard_is_left(idle))

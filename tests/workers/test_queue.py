@@ -84,11 +84,15 @@ def test_a_result_that_does_not_fit_on_the_disk_is_not_shown_in_part(lab, monkey
     assert not any(lab.store.folder("results").iterdir())
 
 
-def test_a_lost_shard_fails_the_run_rather_than_shrinking_its_result(lab):
+@pytest.mark.parametrize("leaves_empty_file", [False, True])
+def test_a_lost_shard_fails_the_run_rather_than_shrinking_its_result(lab, leaves_empty_file):
     job = lab.submit()
     step(lab)  # recorded, but never written
+    if leaves_empty_file:
+        (folder := queue.shard_folder(lab.store, job.id) / "0-0").mkdir(parents=True)
+        (folder / "draws.parquet").touch()
     lab.work()
-    assert "has gone from the data folder" in reload(lab.store, job).error
+    assert "work was lost" in reload(lab.store, job).error
 
 
 def test_shards_of_two_versions_are_not_mixed(lab, monkeypatch):
