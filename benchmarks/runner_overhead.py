@@ -55,10 +55,14 @@ def overhead(store, job):
     whole, science, reading, storing = (Stopwatch() for _ in range(4))
     method = find_method(job.method)
     timed = replace(method, **{part: science.timing(getattr(method, part)) for part in ("prepare", "shard", "finish")})
+
+    class ShardTables(StoredTables):
+        __getitem__ = reading.timing(StoredTables.__getitem__)
+
     with (
         patch("workers.runner.find_method", return_value=timed),
         patch("workers.runner.save_result", storing.timing(save_result)),
-        patch.object(StoredTables, "__getitem__", reading.timing(StoredTables.__getitem__)),
+        patch("workers.runner.StoredTables", ShardTables),
         threadpool_limits(1),
     ):
         whole.timing(Runner(store, "benchmark").work)()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from analysis.result import Tables
 
@@ -51,7 +52,8 @@ class StoredTables(Mapping[str, pd.DataFrame]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._read:
-            self._read[name] = pd.read_parquet(self._paths[name], use_threads=False)
+            with pq.ParquetFile(self._paths[name]) as file:  # spares the dataset machinery of `pd.read_parquet`
+                self._read[name] = file.read(use_threads=False).to_pandas(use_threads=False)
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:

@@ -57,7 +57,7 @@ class Runner:
         """Take tasks until none is ready. Each is chosen afresh, so a new job waits for one shard at most."""
         while claimed := queue.claim(self.store, self.worker_id):
             self._perform(*claimed)
-            self.drop_ended_plans()
+        self.drop_ended_plans()
 
     def drop_ended_plans(self) -> None:
         if held := set(self._plans):

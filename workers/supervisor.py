@@ -164,7 +164,7 @@ class Supervisor:
 
 def _preload(only_method: str | None) -> Iterator[None]:
     """Import once what every worker needs, pausing between the steps."""
-    modules = ("pandas", "pyarrow.parquet", "pyarrow.dataset", "workers.process", "celery.worker.consumer")
+    modules = ("pandas", "pyarrow.parquet", "workers.process", "celery.worker.consumer")
     gc.disable()
     for module in modules:
         yield
