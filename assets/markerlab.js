@@ -82,10 +82,14 @@
     if (document.title !== title) document.title = title;
   }).observe(document.body, { childList: true, subtree: true });
 
+  // As theme.significant prints them. Whole numbers get no comma: they may be identifiers or years.
   function shortNumber(value) {
     if (value === null || value === undefined) return "";
+    if (value < 0) return `−${shortNumber(-value)}`;
     if (Number.isInteger(value)) return String(value);
-    return Math.abs(value) < 0.001 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
+    if (value >= 0.001) return String(Number(value.toPrecision(3)));
+    const [leading, power] = value.toExponential(1).split("e-");
+    return `${leading}×10⁻${power.replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit])}`;
   }
   window.dashAgGridFunctions = Object.assign(window.dashAgGridFunctions || {}, { shortNumber });
   window.dashMantineFunctions = Object.assign(window.dashMantineFunctions || {}, { shortNumber });

@@ -1,6 +1,8 @@
 """Cards as Dash components. `live=False` leaves out what needs a server, for the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +14,7 @@ from components.cards import Card, Choice, Slider
 from components.grid import draw_table
 from components.layout import attributes, badge, stats
 from components.tables import file_name, to_tsv
-from components.theme import NEUTRAL, TEMPLATE
+from components.theme import NEUTRAL, TEMPLATE, significant
 
 # Plotly's "Share chart" button would upload the figure to an outside host.
 FIGURE_CONFIG: Any = {
@@ -27,7 +29,15 @@ _SIMULATED |= {"font": {"size": 10, "color": NEUTRAL}}
 
 
 def draw_cards(cards: Iterable[Card], *, live: bool = True, can_relaunch: bool = False) -> html.Div:
-    return html.Div([_draw_card(card, live, can_relaunch) for card in cards], className="cards")
+    return html.Div([_draw_card(card, live, can_relaunch) for card in _fill_rows(cards)], className="cards")
+
+
+def _fill_rows(cards: Iterable[Card]) -> Iterator[Card]:
+    """Half-width cards stand in pairs. One that has no partner takes the whole row."""
+    for wide, run in groupby(cards, key=lambda card: card.wide):
+        *others, last = run
+        yield from others
+        yield last if wide or len(others) % 2 else replace(last, wide=True)
 
 
 def figure_json(figure: go.Figure, *, simulated: bool = False) -> dict[str, Any]:
@@ -54,7 +64,8 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
         parts.append(stats(card.stats))
     if card.table is not None:
         parts += draw_table(card.table, card.title, card.opens if card.opens and card.opens.column else None, live=live)
-    return html.Section(parts, className="card wide" if card.wide else "card")
+    # Without a key, a grid would keep the formats, sorting and filters of the last one drawn in its place.
+    return html.Section(parts, className="card wide" if card.wide else "card", key=card.title if live else None)
 
 
 def _graph(card: Card, figure: go.Figure) -> dcc.Graph:
@@ -116,5 +127,5 @@ def _control(control: Choice | Slider, card: str) -> Any:
 
 
 def _setting(control: Choice | Slider) -> html.P:
-    value = control.options.get(control.value, "") if isinstance(control, Choice) else f"{control.value:.3g}"
+    value = control.options.get(control.value, "") if isinstance(control, Choice) else significant(control.value)
     return html.P([f"{control.label}: ", html.Strong(value)], className="setting")

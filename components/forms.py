@@ -21,7 +21,8 @@ def field_schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
     for name, schema in model.model_json_schema()["properties"].items():
         kinds = [kind for kind in schema.get("anyOf", []) if kind.get("type") != "null"]
         optional = len(kinds) < len(schema.get("anyOf", []))
-        default = model.model_fields[name].get_default(call_default_factory=True)
+        field = model.model_fields[name]
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
         schemas[name] = schema | (kinds[0] if kinds else {}) | {"optional": optional, "default": default}
     return schemas
 
@@ -59,10 +60,8 @@ def draw_field(field_id: Any, schema: Mapping[str, Any], value: Any, choices: Ch
     if kind in ("integer", "number"):
         number = "" if value is None else value
         whole = kind == "integer"
-        separator = "," if whole else False
-        return dmc.NumberInput(
-            value=number, allowDecimal=not whole, thousandSeparator=separator, hideControls=True, debounce=True, **common
-        )
+        common |= {"allowDecimal": not whole, "thousandSeparator": "," if whole else False}
+        return dmc.NumberInput(value=number, hideControls=True, debounce=True, **common)
     return dmc.TextInput(value=value or "", debounce=True, **common)
 
 

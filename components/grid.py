@@ -10,6 +10,7 @@ from dash import html
 from components.cards import Opens
 from components.layout import attributes, simple_table
 from components.tables import joined
+from components.theme import significant
 
 PLAIN_ROWS = 12
 GRID_CELLS = 40_000
@@ -39,7 +40,7 @@ def draw_table(table: pd.DataFrame, title: str, opens: Opens | None, *, live: bo
 def cell_text(cell: object) -> str:
     cell = _rounded(cell)
     if isinstance(cell, float):
-        return f"{cell:.3g}" if abs(cell) < 1000 else f"{cell:.0f}"
+        return significant(cell)
     return "" if cell is None else str(cell)
 
 
@@ -61,16 +62,18 @@ def _grid(table: pd.DataFrame, title: str, opens: Opens | None) -> dash_ag_grid.
         cells[f"c{position}"] = shown = [_rounded(cell) for cell in values.tolist()]
         numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         longest = max((len(cell_text(cell)) for cell in shown[:200]), default=0)
-        heading = max(max(map(len, str(name).split()), default=0), len(str(name)) // 2 + 2)
-        width = min(420, max(7.5 * longest + 28, 8 * heading + (40 if numeric else 62)))
-        column = {"field": f"c{position}", "headerName": str(name), "minWidth": width, "flex": width}
+        heading = max(max(map(len, str(name).split()), default=0), min(len(str(name)) // 2 + 2, 16))
+        # Long text gives way before a column is pushed out of sight: its tooltip has it whole.
+        least = max(7 * min(longest, 24) + 24, 7 * heading + (30 if numeric else 56))
+        wanted = max(least, min(480, 7 * longest + 24))
+        column = {"field": f"c{position}", "headerName": str(name), "minWidth": least, "flex": wanted}
         if numeric:
             column |= {"type": "numericColumn", "cellDataType": False}
             column["valueFormatter"] = {"function": "shortNumber(params.value)"}
         else:
             column |= {"tooltipField": column["field"], "cellDataType": False, "filter": "agTextColumnFilter"}
         if opens and name == opens.column:
-            column["cellClass"] = "opens"
+            column["cellClass"] = "opens ag-right-aligned-cell" if numeric else "opens"
         columns.append(column)
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
     grid = new_grid(columns, rows)

@@ -21,7 +21,11 @@ EXPRESSION_SCALE = [[0.0, "#542788"], [0.5, "#F7F7F7"], [1.0, "#1B7837"]]
 SEQUENTIAL_SCALE = "Viridis"
 FONT = "Helvetica Neue, Helvetica, Arial, sans-serif"
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _AXIS = {
+    "exponentformat": "power",  # not 20µ or 5k
+    "minexponent": 4,
+    "separatethousands": True,
     "automargin": True,
     "showgrid": False,
     "zeroline": False,
@@ -29,6 +33,7 @@ _AXIS = {
     "linecolor": INK,
     "ticks": "outside",
     "ticklen": 4,
+    "ticklabelstandoff": 3,
     "title": {"standoff": 8, "font": {"size": 14}},
 }
 # Applied when a card is drawn: handing a template to go.Figure costs more than most figures do.
@@ -41,7 +46,7 @@ TEMPLATE = {
         "margin": {"l": 60, "r": 20, "t": 30, "b": 50},
         "xaxis": _AXIS,
         "yaxis": _AXIS,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": {"font": {"size": 13}}},
         "hovermode": "closest",
         "hoverlabel": {"namelength": -1},
     }
@@ -63,6 +68,11 @@ def plain(text: object, width: int | None = None) -> str:
     return html.escape(words, quote=False).replace("%{", "&#37;{")
 
 
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest alone: KRAS stays KRAS."""
+    return text[:1].upper() + text[1:]
+
+
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour.removeprefix("#"))
     return f"rgba({red},{green},{blue},{opacity})"
@@ -80,5 +90,15 @@ def interval(value: float | None, low: float | None, high: float | None, digits:
     return f"{number(value, digits)} ({number(low, digits)} to {number(high, digits)})"
 
 
+def significant(value: float | None, digits: int = 3) -> str:
+    """To `digits` significant digits: −0.0123, 12345 or 8.5×10⁻⁶. `shortNumber` does the same in the browser."""
+    if value is None or not math.isfinite(value) or abs(value) >= 10**digits - 0.5:
+        return number(value, 0).replace(",", "")
+    if 0 < abs(value) < 0.001:
+        leading, power = f"{value:.1e}".split("e")
+        return f"{number(float(leading), 1)}×10{str(int(power)).translate(_SUPERSCRIPTS)}"
+    return f"{value:z.{digits}g}".replace("-", "−")
+
+
 def p_value(value: float | None) -> str:
-    return "n/a" if value is None or math.isnan(value) else f"{value:.2g}"
+    return significant(value, 2)

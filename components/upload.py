@@ -16,7 +16,7 @@ def upload_zone(
     """`files` (id and name) are uploads to start with."""
     settings = json.dumps({"role": role, "title": title, "multiple": multiple, "limit": MAX_FILE_BYTES, "files": files})
     target = html.Div(key=settings, **attributes(data_upload=settings))
-    parts = [html.H3(title), html.P(hint, className="quiet"), target]
+    parts = [html.H2(title), html.P(hint, className="quiet"), target]
     return html.Div([*parts, dcc.Store(id={"uploaded": role}, data=list(files))], className="zone")
 
 

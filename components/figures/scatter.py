@@ -57,7 +57,7 @@ def scatter_figure(
                     text=[theme.plain(sample, 60) for sample in part["sample"]] if "sample" in part else None,
                     mode="markers",
                     marker=marker | {"color": colour, "symbol": "circle-open" if is_open else "circle"},
-                    name=theme.plain(words[:1].upper() + words[1:], 40),
+                    name=theme.plain(theme.capital(words), 40),
                     showlegend=bool(words),
                     hovertemplate="%{text}<br>" * ("sample" in part) + "%{x:.3g}, %{y:.3g}<extra></extra>",
                 )

@@ -51,10 +51,10 @@ def kaplan_meier_figure(rows: pd.DataFrame, *, x: str, colours: Mapping[str, str
     ticks = np.arange(0, last * 1.0001, round_step(last / 7))
     traces = []
     for name, part in groups.items():
-        traces += curve_traces(part, f"{name.capitalize()} (n = {len(part):,})", colours[name])
+        traces += curve_traces(part, f"{theme.capital(name)} (n = {len(part):,})", colours[name])
         at_risk = [f"{(part['time'] >= tick).sum():,}" for tick in ticks]
         numbers = {"text": at_risk, "textfont": {"color": colours[name], "size": 12}, "mode": "text", "yaxis": "y2"}
-        place = {"x": ticks, "y": [theme.plain(name.capitalize())] * len(ticks), "cliponaxis": False}
+        place = {"x": ticks, "y": [theme.plain(theme.capital(name))] * len(ticks), "cliponaxis": False}
         traces.append(go.Scatter(**place, **numbers, showlegend=False, hoverinfo="skip"))
     heading = {"text": "<b>Number at risk</b>", "xref": "paper", "yref": "paper", "x": 0, "y": 0.125, "xanchor": "left"}
     layout = {

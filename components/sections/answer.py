@@ -62,7 +62,8 @@ def held_out_cards(table: pd.DataFrame, label: str) -> Iterator[Card]:
         curves = {f"AUC {theme.number(area.value)}": (-standardise_within_folds(score, fold), sensitive)}
         yield Card(
             "ROC: held-out cell lines",
-            f"Finding the sensitive lines ({label} below {cut:.3g}) by their held-out score. The diagonal is chance.",
+            f"Finding the sensitive lines ({label} below {theme.significant(cut)}) by their held-out score. "
+            "The diagonal is chance.",
             figure=classification.roc_figure(curves),
             data=classification.curves_table(curves),
             stats={

@@ -22,7 +22,9 @@ PATHWAY_BARS = 15
 MOST_PATHWAY_CHOICES = 200
 OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
 LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
-SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts"}
+SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts", "p_value": "p", "q_value": "q"}
+
+_OWN_DIRECTION = " What a gene predicts follows its own correlation; its weight can point the other way."
 
 
 def class_colours(view: View) -> dict[str, str]:
@@ -41,7 +43,7 @@ def signature(view: View) -> Iterator[Card]:
     yield Card(
         "Signature genes",
         "A weight is the change in score for one standard deviation of the gene. Click a gene to see it against the "
-        "outcomes.",
+        "outcomes." + _OWN_DIRECTION * ("correlation" in table),
         table=_for_readers(table),
         opens=OPENS_GENE,
         stats={

@@ -24,9 +24,8 @@ def methods_cards(view: View, evidence: list[View], provenance: Mapping[str, Any
             for key, value in view.spec.options.items()
             if key in schemas
         ]
-        yield Card(
-            "Options", "Every option, defaults included.", table=pd.DataFrame(options, columns=["Option", "Value"])
-        )
+        table = pd.DataFrame(options, columns=["Option", "Value"])
+        yield Card("Options", "Every option, defaults included.", table=table, wide=True)
     if rows := list(_data_rows(view.spec)):
         table = pd.DataFrame(rows, columns=["Part", "Choice", "Value"])
         yield Card("Data", "The samples and columns that the run used.", table=table)

@@ -33,7 +33,7 @@ def accuracy_overview(view: View) -> Iterator[Card]:
     supported = drugs["verdict"] == "supported"
     for rows, name, colour in (
         (supported, "Better than chance", theme.ACCENT),
-        (~supported, "Not shown", theme.NEUTRAL),
+        (~supported, "Not shown to beat chance", theme.NEUTRAL),
     ):
         bins = {"start": -1, "end": 1, "size": 0.05}
         figure.add_histogram(x=drugs["r"][rows], xbins=bins, name=name, marker_color=colour, showlegend=True)

@@ -47,6 +47,10 @@ class CohortView:
     def time_axis(self) -> str:
         return time_title(self.record["time_label"])
 
+    @property
+    def responders(self) -> str:
+        return responder_words(self.record["responder_label"], self.record["time_label"])
+
     def known(self, *columns: str) -> pd.DataFrame:
         return judged_rows(self.rows).dropna(subset=list(columns))
 
@@ -66,6 +70,11 @@ def time_title(column: str) -> str:
     units = [word.lower() for word in words if word.lower() in TIME_UNITS]
     rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
     return theme.capital(" ".join(rest) or "Time") + (f" ({units[0]})" if units else "")
+
+
+def responder_words(rule: str, time_column: str) -> str:
+    """The rule pfs_months beyond 2.4 becomes PFS (months) beyond 2.4."""
+    return rule.replace(f"{time_column} beyond", f"{time_title(time_column)} beyond") if time_column else rule
 
 
 def cohort_views(view: View) -> list[CohortView]:
@@ -140,7 +149,7 @@ def roc_card(cohort: CohortView) -> Iterator[Card]:
         stats["Brier score (0 is perfect)"] = theme.number(cohort.record["brier"])
     yield cohort.card(
         "ROC",
-        f"Finding responders ({cohort.record['responder_label']}) by their score. The diagonal is chance, and the "
+        f"Finding responders ({cohort.responders}) by their score. The diagonal is chance, and the "
         "upper left corner is perfect.",
         figure=figure,
         data=classification.curves_table(curves),
@@ -263,7 +272,7 @@ def _confusion(cohort: CohortView) -> Iterator[Card]:
     if calls := response_by_group(cohort.known("responder")):
         yield cohort.card(
             "Calls against response",
-            f"Numbers of patients by marker group and by response ({cohort.record['responder_label']}). Right calls "
+            f"Numbers of patients by marker group and by response ({cohort.responders}). Right calls "
             "are at the upper left and the lower right.",
             figure=classification.confusion_figure(calls),
             data=pd.DataFrame([calls]),
@@ -283,7 +292,7 @@ def _quadrants(cohort: CohortView, rows: pd.DataFrame) -> Card:
         left = int(cohort.scale.sensitive == "high")
         corners = {"true_positives": (left, 1), "false_positives": (left, 0)}
         corners |= {"false_negatives": (1 - left, 1), "true_negatives": (1 - left, 0)}
-        style = {"xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 11, "color": theme.INK}}
+        style = {"xref": "paper", "yref": "paper", "showarrow": False, "borderpad": 5, "font": {"size": 11}}
         labels = [
             style | {"x": x, "y": y, "text": f"{name.replace('_', ' ').capitalize()}: {calls[name]:,}"}
             for name, (x, y) in corners.items()

@@ -71,7 +71,7 @@ def test_pathways_match_across_collections_and_say_when_not_significant():
         "net": written(pathways={"pathway": ["X", "Y"], "coefficient": [1.5, 0]}),
     }
     assert compare(views)["Shared pathways"].table.to_numpy().tolist() == [
-        ["X", 3, "p 1e-05, q 0.001", "p 0.1, q 0.5, not significant", "coefficient 1.50"]
+        ["X", 3, "p 1.0×10⁻⁵, q 0.001", "p 0.1, q 0.5, not significant", "coefficient 1.50"]
     ]
 
 

@@ -63,7 +63,7 @@ def curve_cards(view: DatasetView) -> Iterator[Card]:
 
 def _ic50_in_words(curve: pd.Series) -> str:
     beyond = "above " if curve["at_top_dose"] else "below " if curve["ln_ic50"] <= curve["low"] else ""
-    return f"{beyond}{np.exp(curve['ln_ic50']):.3g}"
+    return f"{beyond}{theme.significant(np.exp(curve['ln_ic50']))}"
 
 
 def _axes(curve: pd.Series, height: int) -> go.Figure:

@@ -65,7 +65,7 @@ def _histogram(dataset: Dataset, chosen: Choice) -> Card:
             "Measure": measure.name,
             "Sensitive end": SENSITIVE_END[measure.sensitive],
             "Samples": f"{values.count():,}",
-            "Median": f"{dataset.responses[chosen.value].median():.3g}" if values.count() else "n/a",
+            "Median": theme.significant(dataset.responses[chosen.value].median()) if values.count() else "n/a",
         },
         controls=[chosen],
         badge="Piled at the top dose" if piled else None,

@@ -13,6 +13,7 @@ from components import theme
 from components.cards import Card
 from components.figures.survival import curve_table, kaplan_meier_figure
 from components.sections.dataset.view import NO_COLUMN, DatasetView, coloured_groups
+from components.sections.validation import time_title
 
 MOST_GROUPS = 4
 
@@ -50,7 +51,7 @@ def survival_cards(view: DatasetView) -> Iterator[Card]:
     no_events = " With no event column, every time counts as an event." * (event.value == NO_COLUMN)
     guide = f"The number of events, more than of samples, sets what a validation can show.{without}{no_events}"
     yield Card("Events", guide, table=_events(rows), controls=[time, event, by])
-    figure = kaplan_meier_figure(rows, x=time.value, colours=colours)
+    figure = kaplan_meier_figure(rows, x=time_title(time.value), colours=colours)
     yield Card(
         "Survival",
         "Kaplan-Meier curves with 95% bands; ticks mark censored samples.",
@@ -63,5 +64,7 @@ def _events(rows: pd.DataFrame) -> pd.DataFrame:
     table = []
     for name, part in rows.groupby("group"):
         median = kaplan_meier(part["time"].to_numpy(), part["event"].to_numpy()).median
-        table.append((name, len(part), int(part["event"].sum()), "not reached" if median is None else f"{median:.3g}"))
+        table.append(
+            (name, len(part), int(part["event"].sum()), "not reached" if median is None else theme.significant(median))
+        )
     return pd.DataFrame(table, columns=["Group", "Samples", "Events", "Median time"])

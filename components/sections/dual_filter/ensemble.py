@@ -24,7 +24,7 @@ CANDIDATE_COLUMNS = {
     "t_patients": "t, patients",
     "p_patients": "p, patients",
 }
-DRAWN = {"drawn": "Drawn", "expected": "By chance", "p": "p", "q": "q"}
+DRAWN = {"drawn": "Times drawn", "expected": "By chance", "p": "p", "q": "q"}
 LISTED_LINES = 10
 
 

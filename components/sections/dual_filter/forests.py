@@ -12,6 +12,7 @@ from components.cards import Card, View
 from components.figures import classification
 from components.sections.answer import estimate_text
 from components.sections.dual_filter.shared import IN_SAMPLE, lacking, named
+from components.sections.validation import cohort_views
 
 CLASSES = {"responder_error": ("Responders", theme.SENSITIVE), "other_error": ("Non-responders", theme.RESISTANT)}
 
@@ -71,7 +72,7 @@ def _held_out(view: View) -> Card:
     return Card(
         "ROC: forests on held-out patients",
         f"Models, pathways, genes and forests were all found without the patient. Responders have "
-        f"{view.summary.facts['validation'][0]['responder_label']}; the diagonal is chance.",
+        f"{cohort_views(view)[0].responders}; the diagonal is chance.",
         figure=classification.roc_figure(curves),
         data=rows[["sample", "responder", "vote", "vote_margin"]],
         stats={"AUC": estimate_text(area), **_error_stats(wrong[responder].mean(), wrong[~responder].mean())},

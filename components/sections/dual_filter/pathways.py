@@ -173,7 +173,7 @@ def _q_colours(strength: np.ndarray, remark: str) -> Colours:
     """`strength` is −log₁₀ q."""
     low, high = float(strength.min()), max(float(strength.max()), float(strength.min()) + 0.3)
     if high - low < 2:
-        ticks = {place: f"{10**-place:.2g}" for place in np.linspace(low, high, 3)}
+        ticks = {place: theme.p_value(10**-place) for place in np.linspace(low, high, 3)}
     else:
         powers = range(math.floor(high), math.ceil(low) - 1, -math.ceil((high - low) / 4))
         ticks = {power: f"{'≤' * (power == MOST_STRENGTH)}10<sup>−{power}</sup>" if power else "1" for power in powers}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -12,7 +13,7 @@ from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.figures.survival import curve_traces
 from components.sections.evidence.heading import heading
-from components.sections.validation import time_title
+from components.sections.validation import responder_words, time_title
 
 # In pixels: one plot, the titles above it, and the axis below the last.
 PLOT, TITLES, AXIS = 210, 85, 55
@@ -92,6 +93,8 @@ def _title(cell: Any, arms: int, survival: bool) -> str:
 
 def accuracies(view: View) -> Iterator[Card]:
     cells = view.tables["specificity"]
+    rules = [responder_words(str(label), view.summary.facts["time_label"]) for label in cells["responder_label"]]
+    cells = cells.assign(responder_label=rules)
     names = {"model": "Model", "arm": "Arm", "n": "Patients", "n_sensitive": "Called sensitive"}
     names |= {"responder_label": "Responders have", "auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity"}
     names |= {"specificity": "Specificity", "ppv": "PPV", "npv": "NPV", "verdict": "Verdict on the score"}
@@ -116,7 +119,9 @@ def interaction(view: View) -> Iterator[Card]:
     rows = rows.assign(name=rows["model"] + " model, " + rows["arm"] + " arm")
     figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, this arm over the others (log scale)", chance=1)
     ticks = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30, 100]
-    figure.update_xaxes(type="log", tickvals=ticks).update_layout(height=130 + 30 * len(rows))
+    ends = np.clip([min(rows["low"].min(), 1) / 1.3, max(rows["high"].max(), 1) * 1.3], 1e-3, 1e3)
+    figure.update_xaxes(type="log", tickvals=ticks, range=np.log10(ends), autorange=False)
+    figure.update_layout(height=130 + 30 * len(rows))
     figure.update_yaxes(ticktext=[theme.plain(name, 70) for name in rows["name"]])
     yield Card(
         "Marker × treatment test",

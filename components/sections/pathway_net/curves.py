@@ -66,7 +66,7 @@ def one_pathway(view: View) -> Iterator[Card]:
 
 def all_gene_sets(view: View) -> Iterator[Card]:
     pathways = view.tables["pathways"]
-    scored = np.where(pathways["coefficient"] != 0, "Selected", "Scored")
+    scored = np.where(pathways["coefficient"] != 0, "Selected", "Scored, not selected")
     outcome = ("Not scored. " + pathways["not_scored_because"]).where(pathways["not_scored_because"] != "", scored)
     table = pathways[["pathway", "size", "measured"]].assign(outcome=outcome)
     yield Card(

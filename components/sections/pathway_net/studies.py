@@ -22,7 +22,8 @@ def steps(view: View) -> Iterator[Card]:
         "3. Remove study effects (ComBat)": f"{training['n'].sum():,} training samples of {_studies(training)}",
         "4. Score pathways (Pathifier)": f"{scored:,} of {len(pathways):,} gene sets",
         "5. Select pathways (elastic net)": f"{np.count_nonzero(pathways['coefficient'].fillna(0)):,} kept, at "
-        f"α = {facts['alpha']:.3g} and λ = {facts['lambda']:.3g} ({tuning_words(view, 'chosen')})",
+        f"α = {theme.significant(facts['alpha'])} and λ = {theme.significant(facts['lambda'])} "
+        f"({tuning_words(view, 'chosen')})",
     }
     yield Card(
         "The five steps",

@@ -58,7 +58,11 @@ def surface(view: View) -> Iterator[Card]:
         "The lines cross at the final model.",
         figure=figure.update_layout(shapes=[line | {"layer": "above"} for line in lines], showlegend=True),
         data=view.tables["deviance"],
-        stats={"α": f"{facts['alpha']:.3g}", "λ": f"{facts['lambda']:.3g}", "Values of α tried": f"{len(best)}"},
+        stats={
+            "α": theme.significant(facts["alpha"]),
+            "λ": theme.significant(facts["lambda"]),
+            "Values of α tried": f"{len(best)}",
+        },
         wide=True,
     )
 
@@ -87,12 +91,12 @@ def deviance(view: View) -> Iterator[Card]:
             marker = {"size": 11, "symbol": symbol, "color": theme.ACCENT, "line": SOLID}
             figure.add_scatter(x=x[own[rule]], y=own["deviance"][own[rule]], mode="markers", marker=marker, name=words)
             row = own[own[rule]].iloc[0]
-            stats[words] = f"λ = {row['lambda']:.3g}, {row['pathways']:,} pathways"
+            stats[words] = f"λ = {theme.significant(row['lambda'])}, {row['pathways']:,} pathways"
         words, is_chosen = tuning_words(view, str(variant)), variant == "chosen"
         other_way = "study" if view.spec.options.get("tuning_folds") == "sample" else "sample"
         yield Card(
             f"Deviance by λ: {words}",
-            f"At α = {own['alpha'].iloc[0]:.3g}. Bars are one standard error (SE). "
+            f"At α = {theme.significant(own['alpha'].iloc[0])}. Bars are one standard error (SE). "
             + ("The dashed line is the final model." if is_chosen else "For comparison only."),
             figure=figure.update_layout(shapes=[scatter.vertical_line(x[own["chosen"]].iloc[0])]),
             data=own,

@@ -26,8 +26,8 @@ def event_times(view: View) -> Iterator[Card]:
         figure, counts = cut_histogram(rows["time"], groups, after, colours, x=cohort.time_axis, y="Patients")
         yield cohort.card(
             "Who counts as a responder",
-            f"Patients still free of the event beyond {after:.3g} (dashed) are responders. Those censored earlier are "
-            "left out of the ROC curve and the calls.",
+            f"Patients still free of the event beyond {theme.significant(after)} (dashed) are responders. "
+            "Those censored earlier are left out of the ROC curve and the calls.",
             figure=figure.update_layout(height=300),
             data=counts,
             stats={str(name): f"{count:,}" for name, count in groups.value_counts().items()},

@@ -37,7 +37,7 @@ def responses(view: View) -> Iterator[Card]:
         f"The model is fitted to the response itself. Only for AUC is it cut in two, at {where} (dashed).",
         figure=figure,
         data=counts,
-        stats={"Cutoff": f"{facts['response_cutoff']:.3g}"}
+        stats={"Cutoff": theme.significant(facts["response_cutoff"])}
         | {str(name): f"{count:,}" for name, count in groups.value_counts().items()},
     )
     if "fitted" in lines:
@@ -51,7 +51,7 @@ def responses(view: View) -> Iterator[Card]:
             "marker groups (dashed).",
             figure=figure,
             data=counts,
-            stats={"Training cutoff": f"{facts['score_cutoff']:.3g}"},
+            stats={"Training cutoff": theme.significant(facts["score_cutoff"])},
         )
 
 
