@@ -1,7 +1,7 @@
 """A model is frozen, and has one way to score a cohort."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -13,6 +13,7 @@ from analysis.data import Dataset
 from analysis.errors import UserError
 from analysis.fingerprints import PROBE_GENES
 from analysis.harmonise import Harmonised, Reference, batches, harmonise
+from analysis.matrices import take
 from analysis.options import CutoffRule, ModelOptions
 from analysis.result import Tables, Verdict
 from analysis.seen import Seen
@@ -103,6 +104,7 @@ class Scored:
     seen_row: np.ndarray  # each sample's row in `Seen`, or −1
     missing_genes: pd.Index
     missing_weight: float
+    unscored: int  # samples left out for lacking too many of the genes
 
 
 @dataclass(frozen=True)
@@ -167,16 +169,31 @@ class Model:
         genes = pd.Index([*self.genes, *also]).unique()
         harmonised = harmonise(self.reference, dataset, selection, genes=genes, stored=None if stored.empty else stored)
         missing_weight = self.check_coverage(harmonised.measured, dataset.name, place)
-        expression = harmonised.expression.iloc[:, : len(self.genes)]
         parts = batches(self.reference, dataset, dataset.expression.index)
-        row = self.seen.rows(dataset.expression, parts, expression.index)
+        row = self.seen.rows(dataset.expression, parts, harmonised.expression.index)
         held_out = np.append(self.seen.held_out, np.nan)[row]
+        kept = ~np.isnan(held_out) | self._covered(dataset, harmonised)
+        if not kept.any():
+            message = f"Every sample chosen from '{dataset.name}' lacks values for over {MAX_MISSING_WEIGHT:.0%}"
+            raise UserError(f"{message} of the model's gene weights.", field=place)
+        if not kept.all():
+            harmonised = replace(harmonised, expression=harmonised.expression[kept])
+            row, held_out = row[kept], held_out[kept]
+        expression = harmonised.expression.iloc[:, : len(self.genes)]
         samples = {
             "score": np.where(np.isnan(held_out), self.scorer.score(expression), held_out),
             "basis": np.select([row < 0, np.isnan(held_out)], ["external", "in sample"], "held out"),
         }
         missing = self.genes[~self.genes.isin(harmonised.measured)]
-        return Scored(pd.DataFrame(samples, index=expression.index), harmonised, row, missing, missing_weight)
+        table = pd.DataFrame(samples, index=expression.index)
+        return Scored(table, harmonised, row, missing, missing_weight, int((~kept).sum()))
+
+    def _covered(self, dataset: Dataset, harmonised: Harmonised) -> np.ndarray:
+        """Which samples have values for enough of the model's weight. The others would get the training mean."""
+        weights = self.gene_weights().abs()
+        measured = weights[weights.index.isin(harmonised.measured)]
+        present = ~np.isnan(take(dataset.expression, harmonised.expression.index, measured.index).to_numpy())
+        return np.einsum("sg,g->s", present, measured.to_numpy()) >= (1 - MAX_MISSING_WEIGHT) * weights.sum()
 
     def detail_tables(self, scored: Scored, cohort: str) -> Tables:
         if not isinstance(self.scorer, Detailed):

@@ -192,7 +192,8 @@ def usable_in_cohorts(inputs: Inputs, genes: pd.Index) -> np.ndarray:
     for name in {cohort.dataset for cohort in inputs.spec.cohorts} - {dataset.name}:
         theirs = inputs.datasets[name].expression
         found = moments(theirs.to_numpy())[theirs.columns.get_indexer(genes)]
-        usable &= (found.variance > 0) if len(theirs) >= FEWEST_TO_MAP else (found.count > 0)
+        usable &= found.count >= (1 - MAX_MISSING_SHARE) * len(theirs)
+        usable &= (found.variance > 0) | (len(theirs) < FEWEST_TO_MAP)
     return usable
 
 
@@ -203,7 +204,7 @@ def usable_expression(inputs: Inputs, lines: pd.Index) -> tuple[pd.DataFrame, li
     spread = moments(take(dataset.expression, lines, genes).to_numpy())
     usable = (spread.variance > 0) & (spread.count >= (1 - MAX_MISSING_SHARE) * len(lines))
     usable &= usable_in_cohorts(inputs, genes)
-    reason = f"are constant in a dataset of the run, or missing in over {MAX_MISSING_SHARE:.0%} of the training samples"
+    reason = f"are constant in a dataset of the run, or missing in over {MAX_MISSING_SHARE:.0%} of its samples"
     if usable.sum() < FEWEST_GENES:
         message = f"Only {usable.sum()} genes are usable, and {FEWEST_GENES} are needed: the others {reason}."
         raise UserError(message, field="train.dataset")

@@ -33,15 +33,15 @@ def _in_cohort(ranks: pd.DataFrame) -> tuple[bool, str]:
     separates = first["model_verdict"] == "supported"
     beaten, unbeaten = rivals(ranks[ranks["passed"]], " and "), rivals(ranks[~ranks["passed"]], " or ")
     claim = {
-        "supported": f"Separates {who} in {first['cohort']}",
-        "inconclusive": f"Is not shown to separate {who} in {first['cohort']}",
-        "opposite": f"Separates {who} in {first['cohort']} the wrong way round",
+        "supported": f"separates {who} in {first['cohort']}",
+        "inconclusive": f"is not shown to separate {who} in {first['cohort']}",
+        "opposite": f"separates {who} in {first['cohort']} the wrong way round",
     }[first["model_verdict"]]
     if beaten:
         claim += f", {'and' if separates else 'though it'} does better than {beaten}"
     if unbeaten:
         claim += f", {'but' if separates or beaten else 'and does'} no better than {unbeaten}"
-    return separates and not unbeaten, f"{claim}."
+    return separates and not unbeaten, f"The model {claim}."
 
 
 def _on_cell_lines(estimates: pd.DataFrame) -> tuple[bool, str]:
@@ -50,7 +50,7 @@ def _on_cell_lines(estimates: pd.DataFrame) -> tuple[bool, str]:
     )
     verdict = estimates["verdict"][DIFFERENCE]
     claim = {"supported": "beats", "inconclusive": "is not shown to beat", "opposite": "does worse than"}[verdict]
-    sentence = f"On held-out cell lines it {claim} tissue means (r {model} against {tissue})"
+    sentence = f"On held-out cell lines the model {claim} guessing from the tissue alone (r {model} against {tissue})"
     if verdict != "supported" and estimates["verdict"][WITHIN] == "supported":
         sentence += f", though it does rank lines within a tissue (r {within})"
     return verdict == "supported", f"{sentence}."

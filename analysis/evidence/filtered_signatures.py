@@ -88,7 +88,7 @@ def load_filter(parent: Parent, inputs: Inputs) -> Filtered:
     options, cohort = DualFilterOptions.model_validate(parent.spec.options), parent.spec.cohorts[0]
     dataset, genes = inputs.datasets[cohort.dataset], parent.model.reference.genes.index
     scored = parent.model.score(dataset, cohort, also=genes)
-    times = read_outcomes(dataset, cohort, "based_on").table["time"].to_numpy()
+    times = read_outcomes(dataset, cohort, "based_on").table["time"][scored.samples.index].to_numpy()
     used = ~np.isnan(times) & ~pd.Index(scored.seen_row).duplicated() & (scored.seen_row >= 0)
     standard = gene_columns(parent.model, scored.harmonised.expression, genes).to_numpy()[used]
     survivors = int((parent.tables["_survivors"]["preclinical_log_p"] <= options.preclinical_log_p).sum())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.held_out import CROSS_VALIDATED, auc_estimate, fisher_estimate, pearson, spearman, verdict_of
+from analysis.held_out import CROSS_VALIDATED, Z95, auc_estimate, fisher_estimate, pearson, spearman, verdict_of
 from analysis.model import Model, Scale
 from analysis.validation.classification import brier_score, call_metrics
 from analysis.validation.survival import concordance, cox, kaplan_meier, log_rank, proportional_hazards_p
@@ -79,17 +79,18 @@ def _hazard(rows: pd.DataFrame, scale: Scale, widen: float) -> Figures:
         return {}
     fit = cox(time, event, risk / (risk.std(ddof=1) or 1))
     value, low, high = fit.hazard_ratio(widen=widen)
+    z = (fit.separation_z if np.isinf(fit.coefficient[0]) else float(fit.z[0])) / widen
     return {
         "spearman": spearman(risk, time),
         "concordance": concordance(time, event, risk),
         "cox_hazard_ratio": value,
         "cox_low": low,
         "cox_high": high,
-        "cox_p": math.erfc(abs(fit.z[0]) / widen / math.sqrt(2)),
+        "cox_p": math.erfc(abs(z) / math.sqrt(2)),
         "events": int(event.sum()),
         "judged_by": "cox",
         "n_judged": len(rows),
-        "verdict": verdict_of(low, high, 1.0),
+        "verdict": verdict_of(z - Z95, z + Z95),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.method import Inputs
-from analysis.model import Model, Scored, StoredMapping
+from analysis.model import MAX_MISSING_WEIGHT, Model, Scored, StoredMapping
 from analysis.result import CohortSummary
 from analysis.signature import gene_columns, viewed_genes
 from analysis.validation.assess import (
@@ -20,7 +20,7 @@ from analysis.validation.assess import (
 )
 from analysis.validation.groups import choose_cutoff, marker_groups
 from analysis.validation.outcomes import Outcomes, check_cohorts
-from analysis.validation.wording import cohort_sentence, validation_methods
+from analysis.validation.wording import cohort_sentence, p_text, validation_methods
 
 PREDICTION_COLUMNS = [
     "dataset",
@@ -125,6 +125,7 @@ def _describe(outcomes: Outcomes, scored: Scored, rows: pd.DataFrame) -> dict[st
             "harmonisation": scored.harmonised.how,
             "missing_genes": len(scored.missing_genes),
             "missing_weight": scored.missing_weight,
+            "n_unscored": scored.unscored,
             "time_label": outcomes.time_label,
             "responder_label": outcomes.responder_label,
             "responder_after": outcomes.responder_after,
@@ -140,6 +141,11 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
             f"{record['missing_genes']:,} of the model's genes, with {record['missing_weight']:.1%} of its weight, "
             "have no usable values here and were set to their training means."
         )
+    if record["n_unscored"]:
+        notes.append(
+            f"Not scored, for lacking values for over {MAX_MISSING_WEIGHT:.0%} of the model's gene weights: "
+            f"{record['n_unscored']:,}."
+        )
     if record["n_held_out"]:
         notes.append(
             f"The model saw the outcomes of {record['n_held_out']:,} of these, so their held-out scores are used, and "
@@ -151,7 +157,7 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
         notes.append("The marker groups have no finite hazard ratio: no event of one falls among those of the other.")
     if record.get("proportional_hazards_p", 1) < 0.01:
         notes.append(
-            f"The score's effect changes over time (Schoenfeld test, p = {record['proportional_hazards_p']:.2g}), so "
+            f"The score's effect changes over time (Schoenfeld test, {p_text(record['proportional_hazards_p'])}), so "
             "its hazard ratio is an average over the follow-up. Read the Kaplan-Meier curves."
         )
     return notes

@@ -7,6 +7,7 @@ signatures at once. What a worker computes once per cohort is left to lifelines.
 import math
 import warnings
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,15 @@ class Cox:
         from scipy.special import erfc
 
         return erfc(abs(self.z) / math.sqrt(2))
+
+    @property
+    def separation_z(self) -> float:
+        """For one covariate with an infinite coefficient: each event befell the most extreme sample still at risk.
+
+        The likelihood ratio is then the exact chance of that.
+        """
+        chance = math.exp(max(float(self.null_log_likelihood - self.log_likelihood), -700))
+        return math.copysign(NormalDist().inv_cdf(min(chance, 0.5)), self.coefficient[0])
 
     def hazard_ratio(self, covariate: int = 0, widen: float = 1.0) -> tuple[float, float, float]:
         """Of a single fit, with its 95% interval. All NaN if it is not finite."""

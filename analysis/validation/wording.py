@@ -15,24 +15,25 @@ HARMONISED = {
     "stored": "mapped with the stored ComBat adjustment of an earlier cohort",
 }
 
-# By what a cohort is judged: who is in it, and what those predicted to be sensitive do if that is right, or wrong.
+# By what a cohort is judged: who is in it, and for each verdict what those predicted to be more sensitive did.
 CLAIMS = {
-    "cox": ("patients", "stayed event-free for longer", "had their event sooner"),
-    "auc": ("patients", "responded more often", "responded less often"),
-    "correlation": ("samples", "were so when measured", "were more resistant when measured"),
+    "cox": ("patients", "stayed event-free for longer", "had their event sooner", "stay event-free for longer"),
+    "auc": ("patients", "responded more often", "responded less often", "respond more often"),
+    "correlation": ("samples", "were so when measured", "were more resistant when measured", "be so when measured"),
 }
 
 
 def with_interval(name: str, value: float | None, low: float | None, high: float | None) -> str:
     if value is None:
         return f"{name} could not be estimated"
-    bounds = "" if low is None or high is None else f", 95% interval {_bound(low)} to {_bound(high)}"
+    chance = 0.5 if name == "AUC" else 0
+    bounds = "" if low is None or high is None else f", 95% interval {_bound(low, chance)} to {_bound(high, chance)}"
     return name + f" {value:.2f}{bounds}".replace("-", "−")
 
 
-def _bound(value: float) -> str:
+def _bound(value: float, chance: float) -> str:
     """With a third decimal where two would hide the side of chance that it lies on."""
-    return f"{value:.3f}" if round(value, 3) != round(value, 2) in (0, 0.5, 1) else f"{value:.2f}"
+    return f"{value:.3f}" if round(value, 3) != round(value, 2) == chance else f"{value:.2f}"
 
 
 def p_text(p: float) -> str:
@@ -58,13 +59,14 @@ def cohort_sentence(name: str, figures: Mapping[str, Any]) -> str:
         return f"The model saw the outcomes of {name}, so its figures there are in sample and carry no verdict."
     if "verdict" not in figures:
         return f"{name} was scored, but {_why_untested(figures)} to test the model on."
-    who, better, worse = CLAIMS[figures["judged_by"]]
+    who, better, worse, unproven = CLAIMS[figures["judged_by"]]
     claim = {
-        "supported": f"{who} predicted to be more sensitive {better}",
-        "opposite": f"{who} predicted to be more sensitive {worse}, the opposite of what the model expects",
-        "inconclusive": f"{who} predicted to be more sensitive are not shown to differ from the others",
+        "supported": better,
+        "opposite": f"{worse}, the opposite of what the model expects",
+        "inconclusive": f"are not shown to {unproven}",
     }[figures["verdict"]]
-    return f"In {name}, {claim} ({figures['n_judged']:,} {who}; {_evidence(figures)})."
+    evidence = f"{figures['n_judged']:,} {who}; {_evidence(figures)}"
+    return f"In {name}, {who} predicted to be more sensitive {claim} ({evidence})."
 
 
 def _why_untested(figures: Mapping[str, Any]) -> str:

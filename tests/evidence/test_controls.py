@@ -35,7 +35,7 @@ def test_a_cohort_that_any_genes_would_separate_qualifies_the_verdict():
     global_effect = pd.DataFrame(8 + 20 * shift + noise, trial.expression.index, model.genes)
     result = evidence("controls", finished(), datasets={TRIAL: replace(trial, expression=global_effect)})
     assert result.summary.verdict == "inconclusive"
-    assert result.summary.sentence.startswith("Separates patients")
+    assert result.summary.sentence.startswith("The model separates patients")
     assert "but no better than random genes" in result.summary.sentence
 
 

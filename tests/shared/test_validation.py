@@ -65,6 +65,32 @@ def test_a_cohorts_sentence_is_plain_and_names_what_it_lacks(result, columns, ou
     assert words in found.cohorts[0].sentence
 
 
+@pytest.mark.parametrize(("direction", "verdict"), [(-1, "supported"), (1, "opposite")])
+def test_a_score_that_orders_the_events_perfectly_gets_its_exact_p(result, direction, verdict):
+    months = np.exp(direction * result.tables["predictions"]["score"].to_numpy())
+    first_two = (months <= np.sort(months)[1]).astype(int)
+    record = validate(result.model, inputs_for(with_columns(trial(), months=months, event=first_two))).facts
+    assert record["validation"][0]["cox_p"] == pytest.approx(2 / (60 * 59), rel=1e-4)
+    assert record["validation"][0]["verdict"] == verdict
+
+
+def test_a_sample_with_hardly_any_values_is_not_given_the_training_mean_as_its_score(result):
+    expression = trial().expression.copy()
+    expression.iloc[0], expression.iloc[1, :50], expression.iloc[2, -1] = np.nan, np.nan, np.nan
+    found = validate(result.model, inputs_for(replace(trial(), expression=expression)))
+    assert found.tables["predictions"]["sample"].tolist() == expression.index[2:].tolist()
+    assert len(found.tables["_cohort_genes"]) == found.cohorts[0].n == 58
+    assert any("Not scored" in note and note.endswith(": 2.") for note in found.notes)
+
+
+def test_training_leaves_out_genes_that_much_of_a_cohort_lacks():
+    expression = trial().expression.copy()
+    expression.iloc[:30, :3] = np.nan
+    found = run(replace(trial(), expression=expression))
+    assert set(found.model.genes) == set(expression.columns[3:])
+    assert found.summary.cohorts[0].n == 60
+
+
 def test_a_score_whose_high_end_is_favourable_gives_the_same_figures(result):
     model = result.model
     scorer = LinearScorer(-model.scorer.weights, -model.scorer.intercept)
