@@ -23,9 +23,9 @@ class _WholeFileChannel(filesystem.Channel):
 
     supports_fanout = False  # which needs an exchange file, also written in place
 
-    def _put(self, queue: str, message: object, **_: object) -> None:
+    def _put(self, queue: str, payload: object, **_: object) -> None:  # type: ignore[override]
         staged = Path(self.processed_folder, f"{uuid4().hex}.{queue}.msg")
-        staged.write_text(dumps(message))
+        staged.write_text(dumps(payload))
         staged.rename(Path(self.data_folder_out, staged.name))
 
 
