@@ -65,7 +65,7 @@ class Cohort(Selection):
     label: str | None = Field(
         None, title="Response column", description="Optional: who responded. Otherwise survival decides."
     )
-    responder: str | None = Field(None, title="Values that mean responder")
+    responder: str | list[str] | None = Field(None, title="Values that mean responder")
     responder_after: float | None = Field(
         None,
         gt=0,

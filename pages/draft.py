@@ -38,6 +38,10 @@ def where_value(column: str, value: str) -> str:
     return json.dumps([column, value])
 
 
+def where_in_words(entry: str) -> str:
+    return " = ".join(json.loads(entry))
+
+
 def draft_of(spec: Spec) -> Draft:
     draft: Draft = {"method": spec.method, "name": spec.name, "seed": spec.seed, "models": spec.based_on[1:]}
     parts: dict[str, BaseModel] = {f"{COHORTS}.{n}": cohort for n, cohort in enumerate(spec.cohorts)}
@@ -47,8 +51,8 @@ def draft_of(spec: Spec) -> Draft:
         values = part.model_dump(exclude={"more"})
         wanted = {column: [value] if isinstance(value, str) else value for column, value in values["where"].items()}
         values["where"] = [where_value(column, value) for column, listed in wanted.items() for value in listed]
-        if responder := values.get("responder"):
-            values["responder"] = [word.strip() for word in responder.split(",")]
+        if isinstance(responder := values.get("responder"), str):
+            values["responder"] = [responder]
         draft |= {f"{block}.{key}": value for key, value in values.items()}
     return draft | {f"options.{key}": value for key, value in spec.options.items()}
 
@@ -88,5 +92,6 @@ def _read_block(draft: Draft, block: str, model: type[BaseModel]) -> dict[str, A
     where: dict[str, list[str]] = {}
     for column, value in map(json.loads, draft.get(f"{block}.where") or ()):
         where.setdefault(column, []).append(value)
-    responder = {f"{block}.responder": ", ".join(draft.get(f"{block}.responder") or ())}
+    chosen = draft.get(f"{block}.responder") or []
+    responder = {f"{block}.responder": chosen[0] if len(chosen) == 1 else chosen}
     return _read(draft | responder, f"{block}.", model) | {"where": where}

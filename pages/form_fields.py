@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,8 @@ from analysis.data import Dataset
 from analysis.registry import find_method
 from analysis.selection import as_text
 from analysis.spec import Cohort, Spec, Study, Train
-from components.forms import Choices, field_schemas
-from pages.draft import COHORTS, MORE, Draft, blocks, where_value
+from components.forms import Choices, field_schemas, select_data
+from pages.draft import COHORTS, MORE, Draft, blocks, where_in_words, where_value
 from pages.guard import Visit
 from storage.datasets import load_dataset
 from storage.gene_lists import BUNDLED
@@ -99,7 +99,18 @@ def form_blocks(draft: Draft, catalogue: Catalogue, parent: str | None) -> dict[
             Field(f"options.{key}", schema, _option_choices(schema, draft, catalogue), advanced=not schema.get("basic"))
         )
     named = field_schemas(Spec)
-    return found | {"options": [*options, *(Field(key, named[key], advanced=True) for key in ("name", "seed"))]}
+    found["options"] = [*options, *(Field(key, named[key], advanced=True) for key in ("name", "seed"))]
+    return {block: [_showing(each, draft.get(each.path)) for each in fields] for block, fields in found.items()}
+
+
+def _showing(offered: Field, value: Any) -> Field:
+    """Whatever will be launched is in sight, even if the form would not offer it, as in a spec written by hand."""
+    if offered.choices is None or not value:
+        return offered
+    choices = {entry["value"]: entry["label"] for entry in select_data(offered.choices)}
+    in_words = where_in_words if offered.path.endswith(".where") else str
+    held = {item: in_words(item) for item in (value if isinstance(value, list) else [value]) if item not in choices}
+    return replace(offered, choices=held | choices if held else offered.choices, visible=True)
 
 
 def _selection_fields(
@@ -137,9 +148,12 @@ def _dataset_choices(key: str, dataset: Dataset) -> Choices:
         return list(samples.select_dtypes("number").columns)
     if key == "replicates":
         return list(samples.columns)
-    groupings = {name: found for name, column in samples.items() if len(found := levels(column)) > 1}
+    # A column with a value of its own for each sample names them, and would carry those names into share links.
+    most = max(2, len(samples) - 1)
+    groupings = {name: found for name, column in samples.items() if 1 < len(found := levels(column)) <= most}
     if key == "where":
-        return {where_value(name, value): f"{name} = {value}" for name, found in groupings.items() for value in found}
+        entries = (where_value(name, value) for name, found in groupings.items() for value in found)
+        return {entry: where_in_words(entry) for entry in entries}
     return [name for name in samples.columns if name in groupings or (key == "event" and samples[name].nunique() == 1)]
 
 
@@ -148,10 +162,12 @@ def _option_choices(schema: Mapping[str, Any], draft: Draft, catalogue: Catalogu
     if kind in ("gene_sets", "networks"):
         return catalogue.gene_lists("gene_sets" if kind == "gene_sets" else "network")
     if kind == "sample_columns":
-        datasets = filter(None, (catalogue.dataset(draft[f"{block}.dataset"]) for block in blocks(draft, COHORTS)))
+        described = ["train", *blocks(draft, MORE)] if draft.get("train.dataset") else blocks(draft, COHORTS)
+        datasets = filter(None, (catalogue.dataset(draft[f"{block}.dataset"]) for block in described))
         return list(dict.fromkeys(name for dataset in datasets for name in _dataset_choices("study", dataset)))
     if kind == "studies":
-        return [name for block in ["train", *blocks(draft, MORE)] for name in _studies(block, draft, catalogue)]
+        studies = (name for block in ["train", *blocks(draft, MORE)] for name in _studies(block, draft, catalogue))
+        return list(dict.fromkeys(studies))
     if kind == "responses":
         dataset = catalogue.dataset(draft.get("train.dataset"))
         return list(dataset.responses.columns) if dataset else []

@@ -161,11 +161,12 @@ def relaunch(visit: Visit, request: dict[str, Any], href: str) -> None:
     offer = find_card(explored, address.query, request.get("relaunch")).relaunch
     if offer is None:
         raise UserError("There is nothing to continue with here.")
-    spec = current_spec(visit.store, run)
+    spec = current_spec(visit.store, visit.viewer, run)
+    name = run.name.removesuffix(", continued")[:180]
     changes = {
         "options": spec.options | dict(offer.options),
         "based_on": [run.id],
-        "name": f"{run.name[:180]}, continued",
+        "name": f"{name}, continued",
     }
     navigate(f"/runs/{submit_run(visit.store, visit.viewer, spec.model_copy(update=changes)).id}")
 

@@ -10,7 +10,7 @@ from analysis.errors import UserError
 from analysis.overview import survival_columns
 from analysis.registry import EVIDENCE, MODELS, find_method
 from analysis.spec import Spec
-from components.forms import draw_field, select_data
+from components.forms import draw_field, read_field, select_data, value_in_words
 from components.layout import link_button, message, page_title
 from pages.draft import COHORTS, MORE, Draft, blocks, draft_of, form_path, spec_of, with_block, without_block
 from pages.form_fields import Catalogue, Field, form_blocks
@@ -49,13 +49,15 @@ def run_again(visit: Visit, address: Address) -> list[Any]:
     run = find_run(visit, address.parts["id"])
     if run.method not in MODELS:
         raise UserError("Only a run that built a model can be run again.")
-    draft = draft_of(current_spec(visit.store, run)) | {"name": ""}
+    draft = draft_of(current_spec(visit.store, visit.viewer, run)) | {"name": ""}
     return _page("Run again with changes", f"Starting from {run.name}", draft, Catalogue(visit), None)
 
 
 def add_evidence(visit: Visit, address: Address) -> list[Any]:
     run, method = find_run(visit, address.parts["id"]), find_method(address.parts["method"])
-    cohorts = current_spec(visit.store, run).cohorts if method.inherits_cohorts else []
+    if not visit.viewer.owns(run):
+        raise UserError("Only the owner of a run can add evidence to it.")
+    cohorts = current_spec(visit.store, visit.viewer, run).cohorts if method.inherits_cohorts else []
     draft = draft_of(Spec(method=method.name, seed=run.spec["seed"], cohorts=cohorts))
     draft = with_block(draft, COHORTS) if method.takes_cohorts and not cohorts else draft
     return _page(method.title, f"For {run.name}. {method.description}", draft, Catalogue(visit), run.id)
@@ -80,9 +82,8 @@ def _form(draft: Draft, catalogue: Catalogue, parent: str | None, *, show_option
             [drawn[field.path] for field in found[block] if field.advanced == kind] for kind in (False, True)
         )
         remove = [_change_button("Remove", "remove", block)] if block not in ("train", "options") else []
-        more = html.Details(
-            [html.Summary("Advanced"), html.Div(advanced, className="fields")], open=show_options and block == "options"
-        )
+        is_open = (show_options and block == "options") or any(_is_set(field, draft) for field in found[block])
+        more = html.Details([html.Summary("Advanced"), html.Div(advanced, className="fields")], open=is_open)
         head = html.Div([html.H2(title), *remove], className="card-head")
         return html.Section([head, *extras, html.Div(basic, className="fields"), more], className="card")
 
@@ -103,8 +104,17 @@ def _form(draft: Draft, catalogue: Catalogue, parent: str | None, *, show_option
     return [*parts, dcc.Store(id="settled", data=settled)]
 
 
+def _is_set(field: Field, draft: Draft) -> bool:
+    """Whether an advanced field would change the run unseen. The tissue column only adds a figure."""
+    if not field.advanced or field.path not in draft or field.path in ("name", "train.tissue"):
+        return False
+    return (read_field(field.schema, draft[field.path]) or None) != (field.schema.get("default") or None)
+
+
 def _draw(field: Field, value: Any) -> Any:
     drawn = draw_field({"field": field.path}, field.schema, value, field.choices)
+    if isinstance(drawn, dmc.NumberInput) and not field.schema["optional"]:
+        drawn.placeholder = value_in_words(field.schema, field.schema["default"])  # what an emptied field means
     drawn.style = _style(field)
     return drawn
 
@@ -133,13 +143,25 @@ def _read(visit: Visit, values: list[Any], ids: list[Any], settled: Draft, href:
     return draft | {"method": parts.get("method", settled["method"])}, parts["id"] if "method" in parts else None
 
 
-def _spec(draft: Draft, catalogue: Catalogue, parent: str | None) -> Spec:
+def _spec(draft: Draft, catalogue: Catalogue, parent: str | None, href: str) -> Spec:
     draft = dict(draft)
     for block in [path.removesuffix(".outliers") for path in draft if path.endswith(".outliers") and draft[path]]:
         if record := catalogue.records.get(draft[f"{block}.dataset"]):
             outlying = outlying_samples(catalogue.visit.store, record)
             draft[f"{block}.exclude"] = list(dict.fromkeys([*(draft[f"{block}.exclude"] or ()), *outlying]))
-    return spec_of(draft, parent)
+    spec, run_id = spec_of(draft, parent), locate(catalogue.visit, href)[1].parts.get("id")
+    return _continued(catalogue.visit, spec, run_id) if run_id and not parent else spec
+
+
+def _continued(visit: Visit, spec: Spec, run_id: str) -> Spec:
+    """Thresholds that were chosen on a cohort's outcomes stay exploratory when they are run again on that cohort."""
+    run = find_run(visit, run_id)
+    if not (run.outcome.get("exploratory") and run.method == spec.method):
+        return spec
+    before, now = (
+        [cohort.dataset for cohort in each.cohorts[:1]] for each in (current_spec(visit.store, visit.viewer, run), spec)
+    )
+    return spec.model_copy(update={"based_on": [run.id]}) if before == now else spec
 
 
 _FORM_STATE = (State(_FIELDS, "id"), State("settled", "data"), State("url", "href"))
@@ -195,7 +217,7 @@ def settle(visit: Visit, values: list[Any], ids: list[Any], settled: Draft, href
             set_props({"field": field.path}, {"style": _style(field), **offered})
     errors: dict[str | None, str] = {}
     try:
-        summary = preview(check_run(visit.store, visit.viewer, _spec(draft, catalogue, parent)))
+        summary = preview(check_run(visit.store, visit.viewer, _spec(draft, catalogue, parent, href)))
     except UserError as error:
         path = form_path(draft, error.field)
         # A choice that is still to be made is not a mistake yet.
@@ -213,9 +235,9 @@ def settle(visit: Visit, values: list[Any], ids: list[Any], settled: Draft, href
     *_FORM_STATE,
     running=[(Output("launch", "disabled"), True, False)],
 )
-def launch(visit: Visit, _clicks: int, *state: Any) -> None:
-    draft, parent = _read(visit, *state)
-    job = submit_run(visit.store, visit.viewer, _spec(draft, Catalogue(visit), parent))
+def launch(visit: Visit, _clicks: int, values: list[Any], ids: list[Any], settled: Draft, href: str) -> None:
+    draft, parent = _read(visit, values, ids, settled, href)
+    job = submit_run(visit.store, visit.viewer, _spec(draft, Catalogue(visit), parent, href))
     if parent is None:
         navigate(f"/runs/{job.id}")
     else:

@@ -33,6 +33,8 @@ def preview(checked: CheckedRun) -> list[Any]:
     figures["Expected time"] = f"about {duration(checked.seconds)}"
     cohorts = [html.P([html.Strong(cohort.name), f": {_outcomes(cohort)}"]) for cohort in check_cohorts(inputs)]
     simulated = any(inputs.datasets[name].simulated for name in inputs.spec.dataset_names())
+    if train and checked.earlier:
+        cohorts.append(html.P("Like the run that it starts from, this one will be marked as exploratory."))
     return [html.Div(simulated_badge(True)) if simulated else None, stats(figures), *parts, *cohorts]
 
 

@@ -3,6 +3,7 @@
 Suggestions go by names only, never by outcomes, and stand on the form for the user to change.
 """
 
+import json
 import re
 from collections.abc import Collection, Iterable
 
@@ -47,7 +48,9 @@ def suggest(draft: Draft, changed: Collection[str], catalogue: Catalogue) -> Dra
             for cohort in blocks(draft, COHORTS):
                 patients = catalogue.dataset(draft[f"{cohort}.dataset"])
                 if patients and (arm := _arm(patients, draft["train.response"])):
-                    offer(f"{cohort}.where", arm)
+                    column = json.loads(arm[0])[0]
+                    others = [entry for entry in draft.get(f"{cohort}.where") or () if json.loads(entry)[0] != column]
+                    offer(f"{cohort}.where", [*arm, *others])
     return draft
 
 

@@ -139,9 +139,11 @@ def _read_flags(values: pd.Series, yes: set[str], no: set[str]) -> pd.Series | N
     return words.isin(yes).astype(float).reindex(values.index) if words.isin(yes | no).all() else None
 
 
-def _named_flags(values: pd.Series, wanted: str, field: str) -> pd.Series:
+def _named_flags(values: pd.Series, wanted: str | list[str], field: str) -> pd.Series:
     """Several values may be named with commas between them: "CR, PR"."""
-    words = [wanted] if matches(values, wanted).any() else [word.strip() for word in wanted.split(",")]
+    words: list[str] = []
+    for entry in [wanted] if isinstance(wanted, str) else wanted:
+        words += [entry] if matches(values, entry).any() else [word.strip() for word in entry.split(",")]
     return require_matches(values, words, field).astype(float).where(values.notna())
 
 
@@ -161,7 +163,7 @@ def _events(dataset: Dataset, column: str, event_value: str | None, field: str) 
     return flags
 
 
-def _responders(dataset: Dataset, column: str, responder: str | None, field: str) -> tuple[pd.Series, str]:
+def _responders(dataset: Dataset, column: str, responder: str | list[str] | None, field: str) -> tuple[pd.Series, str]:
     values = sample_column(dataset, column, f"{field}.label")
     if values.nunique() > MOST_RESPONSE_CLASSES:
         message = f"'{column}' has {values.nunique():,} different values. Choose a column of response classes."

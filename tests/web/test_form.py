@@ -1,15 +1,23 @@
+import pandas as pd
 import pytest
 
+from analysis.errors import UserError
 from analysis.registry import MODELS
+from analysis.validation.outcomes import _named_flags
 from knowledge.examples import example_spec
 from pages.draft import COHORTS, draft_of, form_path, spec_of, where_value, with_block
+from pages.explorer import explorer
 from pages.form_fields import Catalogue, form_blocks
 from pages.guard import Visit
-from pages.run_form import _draw
+from pages.page import Address, Subject
+from pages.run_form import _continued, _draw
 from pages.suggestions import suggest
 from scripts.write_options import PAGE, options_page
-from storage.accounts import operator
+from storage.access import Viewer, readable, share_with_lab
+from storage.accounts import add_user, operator
+from storage.gene_lists import save_gene_sets
 from storage.runs import current_spec
+from storage.schema import Job, Source
 from storage.settings import Settings
 from storage.sources import rename_source
 from storage.store import Store
@@ -62,8 +70,78 @@ def test_running_again_follows_a_renamed_dataset(tmp_path):
     panel, _ = store_datasets(store, operator(store), small_inputs("ridge").datasets.values())
     run = submit_run(store, operator(store), example_spec("ridge"))
     rename_source(store, operator(store), panel.id, "renamed")
-    assert current_spec(store, run).train.dataset == "renamed"
+    assert current_spec(store, operator(store), run).train.dataset == "renamed"
 
 
 def test_the_options_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == options_page(), "Run: python -m scripts.write_options"
+
+
+def fields_of(draft, visit):
+    return {field.path: field for block in form_blocks(draft, Catalogue(visit), None).values() for field in block}
+
+
+def test_what_a_written_spec_holds_is_in_sight_even_if_the_form_would_not_offer_it(visit):
+    spec = example_spec("ridge")
+    spec.cohorts[0].where, spec.cohorts[0].event_value = {"treatment": "EXAMPLINIB"}, "0"
+    spec.train.dataset = "deleted"
+    fields = fields_of(draft_of(spec), visit)
+    assert fields["cohorts.0.event_value"].visible
+    assert fields["cohorts.0.where"].choices[where_value("treatment", "EXAMPLINIB")] == "treatment = EXAMPLINIB"
+    assert "deleted" in fields["train.dataset"].choices
+
+
+@pytest.mark.parametrize("responder", ["CR,confirmed", ["CR,confirmed", "PR"], "CR, PR"])
+def test_commas_in_responder_values_survive_the_form(responder):
+    spec = example_spec("ridge")
+    spec.cohorts[0].label, spec.cohorts[0].responder = "response", responder
+    assert spec_of(draft_of(spec)).cohorts[0].responder == responder
+
+
+def test_several_responder_values_may_hold_commas():
+    values = pd.Series(["CR, confirmed", "CR", "confirmed", "PR"])
+    assert _named_flags(values, ["CR, confirmed", "PR"], "").tolist() == [1, 0, 0, 1]
+
+
+def test_the_heatmap_offers_the_training_columns(visit):
+    assert "study" in fields_of(draft_of(example_spec("pathway-net")), visit)["options.annotations"].choices
+
+
+def test_another_drug_changes_the_arm_and_keeps_the_other_conditions(visit):
+    lung = where_value("cancer_type", "lung")
+    draft = draft_of(example_spec("ridge")) | {"cohorts.0.where": [where_value("treatment", "other"), lung]}
+    suggested = suggest(draft, ["train.response"], Catalogue(visit))
+    assert suggested["cohorts.0.where"] == [where_value("treatment", "Examplinib"), lung]
+
+
+def test_running_a_colleagues_run_again_never_takes_your_namesakes(tmp_path):
+    store = Store(Settings(home=tmp_path))
+    ann, ben = (Viewer(add_user(store, name, "long enough password").id) for name in ("ann", "ben"))
+    (panel, _), _ = (store_datasets(store, who, small_inputs("ridge").datasets.values()) for who in (ann, ben))
+    sets = save_gene_sets(store, "mine", {"set": ["TP53"]}, owner_id=ann.user_id)
+    run = submit_run(store, ann, example_spec("ridge").model_copy(update={"options": {"gene_sets": ["mine"]}}))
+    for record in (panel, sets):
+        share_with_lab(store, ann, Source, record.id, True)
+    spec = current_spec(store, ben, readable(store, ann, Job, run.id))
+    assert Catalogue(Visit(store, ben)).records[spec.train.dataset].id == panel.id
+    assert spec.options["gene_sets"] == ["mine (ann)"]
+    with pytest.raises(UserError, match=r"no dataset called 'Simulated trial \(ann\)'"):
+        check_run(store, ben, spec)
+
+
+def test_an_exploratory_run_stays_so_when_run_again_on_its_cohort(visit):
+    spec = example_spec("dual-filter")
+    run = Job(kind="run", name="continued", method=spec.method, spec=spec.model_dump(), outcome={"exploratory": True})
+    with visit.store.session() as session:
+        session.add(run)
+    assert _continued(visit, spec, run.id).based_on == [run.id]
+    spec.cohorts[0].dataset = "another trial"
+    assert _continued(visit, spec, run.id).based_on == []
+
+
+def test_a_tab_that_crashes_leaves_the_page_usable(visit, caplog):
+    subject = Subject("0" * 12, "", {"Broken": lambda _: 1 / 0, "Other": lambda _: []})
+    drawn = str(explorer(visit, subject, Address({}, {}, "")))
+    assert "Something went wrong" in drawn
+    assert "Other" in drawn
+    assert "ZeroDivisionError" in caplog.text
