@@ -1,18 +1,15 @@
 """The Dash app and its few plain Flask routes."""
 
-import logging
-
 import flask
 from dash import Dash
 
-from analysis.errors import UserError
 from components.report import ASSETS
+from pages.failures import explain
 from pages.guard import install_gate, notify
 from pages.login import install_login
 from pages.router import install_pages
 from storage.cache import forget
 from storage.settings import Settings
-from storage.space import DISK_FULL, is_disk_full
 from storage.store import Store
 
 _INDEX = """<!DOCTYPE html>
@@ -36,7 +33,7 @@ def create_app(settings: Settings) -> Dash:
         assets_folder=str(ASSETS),
         suppress_callback_exceptions=True,
         compress=True,
-        on_error=_report_error,
+        on_error=lambda error: notify(explain(error), failed=True),
         add_log_handler=False,
         enable_mcp=False,
     )
@@ -45,16 +42,6 @@ def create_app(settings: Settings) -> Dash:
     install_gate(app, store)
     _install_headers(app)
     return app
-
-
-def _report_error(error: Exception) -> None:
-    if isinstance(error, UserError):
-        notify(str(error), failed=True)
-    elif is_disk_full(error):
-        notify(DISK_FULL, failed=True)
-    else:
-        logging.getLogger("markerlab").error("A page failed", exc_info=error)
-        notify("Something went wrong in Markerlab. The server's log has the details.", failed=True)
 
 
 def _install_headers(app: Dash) -> None:

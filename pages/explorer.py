@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import orjson
-from dash import Input, Output, State, dcc, html
+from dash import Input, Output, State, dcc, html, no_update
 from plotly.io.json import to_json_plotly
 
 from analysis.errors import UserError
@@ -13,8 +13,9 @@ from components.card_view import draw_cards
 from components.cards import Card
 from components.layout import message
 from components.tables import file_name, to_tsv
-from pages.guard import Visit, callback
-from pages.page import Address, Subject, locate
+from pages.failures import explain
+from pages.guard import Visit, callback, redraw
+from pages.page import Address, SignedOutError, Subject, locate
 from storage.cache import cached
 
 
@@ -46,7 +47,9 @@ def _draw(visit: Visit, subject: Subject, selection: Mapping[str, str]) -> list[
     def draw() -> bytes:
         return to_json_plotly(draw_cards(subject.tabs[tab](selection), can_relaunch=subject.can_relaunch)).encode()
 
-    key = orjson.dumps([subject.version, subject.can_relaunch, sorted({**selection, "tab": tab}.items())])
+    key = orjson.dumps(
+        [subject.version, [*subject.tabs], subject.can_relaunch, sorted({**selection, "tab": tab}.items())]
+    )
     links = [
         html.A(
             title,
@@ -55,7 +58,10 @@ def _draw(visit: Visit, subject: Subject, selection: Mapping[str, str]) -> list[
         )
         for title in subject.tabs
     ]
-    cards = orjson.loads(cached(visit.store, subject.record_id, key, draw))
+    try:
+        cards = orjson.loads(cached(visit.store, subject.record_id, key, draw))
+    except Exception as error:  # the other tabs, and the page's buttons, still work
+        cards = message("This part cannot be shown", explain(error))
     return [html.Nav(links, className="tabs", **{"aria-label": "Parts of this page"}), cards]  # type: ignore[arg-type]
 
 
@@ -64,6 +70,9 @@ def show_selection(visit: Visit, href: str) -> Any:
     try:
         subject, address = open_subject(visit, href)
         return _draw(visit, subject, address.query)
+    except SignedOutError:
+        redraw()
+        return no_update
     except UserError as error:
         return message("This cannot be shown", str(error))
 

@@ -34,6 +34,7 @@ _STATIC_ROUTES = (
     "/_dash-dependencies",
     "/_favicon.ico",
 )
+_SIGNED_OUT_WORDS = "You are signed out. Reload to sign in, or sign in from another tab to keep what is on this page."
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,19 @@ def _remember(
 
 def notify(message: str, *, failed: bool = False) -> None:
     """From a callback: show a passing message. A UserError raised in a callback is shown this way too."""
-    note = {"action": "show", "message": message, "color": "red" if failed else "teal", "id": str(time.time())}
+    set_props("notifications", _notification(str(time.time()), message, failed))
+
+
+def _notification(note_id: str, message: str, failed: bool) -> dict[str, Any]:
+    note: dict[str, Any] = {"action": "show", "message": message, "color": "red" if failed else "teal", "id": note_id}
     note |= {"autoClose": 12_000 if failed else 4_000, "closeButtonProps": {"aria-label": "Close"}}
-    set_props("notifications", {"sendNotifications": [note]})
+    return {"sendNotifications": [note]}
+
+
+def signed_out_answer() -> dict[str, Any]:
+    """In place of a member's callback, which is not called. Dash would drop a 403 without a word to the user."""
+    notification = _notification("signed-out", _SIGNED_OUT_WORDS, failed=True)
+    return {"multi": True, "response": {}, "sideUpdate": {"notifications": notification}}
 
 
 def navigate(path: str) -> None:
@@ -119,7 +130,9 @@ def install_gate(app: Dash, store: Store) -> None:
         public = public_callbacks.get(_callback_name(request)) if rule == CALLBACK_ROUTE else public_routes.get(rule)
         if public is None:
             return "Not allowed.", 403
-        return None if public or visit.viewer.is_member else ("Sign in first.", 403)
+        if public or visit.viewer.is_member:
+            return None
+        return signed_out_answer() if rule == CALLBACK_ROUTE else ("Sign in first.", 403)
 
 
 def _with_visit(entry: _Entry) -> Callable[..., Any]:

@@ -82,7 +82,7 @@ def sign_in(visit: Visit) -> ResponseReturnValue:
     return page, 401 if request.method == "POST" else 200
 
 
-@route("/logout", methods=("POST",))
+@route("/logout", methods=("POST",), public=True)
 def sign_out(_: Visit) -> ResponseReturnValue:
     logout_user()
     return flask.redirect("/login")

@@ -13,6 +13,10 @@ from pages.guard import Visit
 ID = "(?P<id>[0-9a-f]{12})"
 
 
+class SignedOutError(UserError):
+    pass
+
+
 @dataclass(frozen=True)
 class Address:
     """A URL as the browser reports it. None of it is trusted."""
@@ -53,6 +57,6 @@ def locate(visit: Visit, href: object) -> tuple[Page, Address]:
     for page in _pages:
         if match := re.fullmatch(page.path, unquote(url.path).rstrip("/") or "/"):
             if not (page.public or visit.viewer.is_member):
-                raise UserError("Sign in to open this page.")
+                raise SignedOutError("Sign in to open this page.")
             return page, Address(match.groupdict(), dict(parse_qsl(url.query)), url.fragment)
     raise UserError("There is no page at this address.")

@@ -8,8 +8,8 @@ import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
 
 import pages
-from analysis.errors import UserError
-from components.layout import MANTINE_THEME, message, top_bar
+from components.layout import MANTINE_THEME, top_bar
+from pages.failures import failed_page
 from pages.guard import Visit, callback
 from pages.page import locate
 
@@ -47,6 +47,6 @@ def show_page(visit: Visit, _place: object, _redraw: object, href: str) -> list[
         page, address = locate(visit, href)
         guest = guest or page.public
         content = page.layout(visit, address)
-    except UserError as error:
-        content = message("This page cannot be shown", str(error), heading=html.H1)
+    except Exception as error:
+        content = failed_page(error, href)
     return [top_bar(guest=guest, has_accounts=visit.has_accounts), html.Main(content, id="main")]

@@ -25,7 +25,7 @@ _LIFETIMES = {"never": "Never", "1": "In a day", "7": "In a week", "30": "In 30 
 
 def share_dialog(visit: Visit, run: Job) -> dmc.Modal:
     lifetimes: Any = [{"value": days, "label": words} for days, words in _LIFETIMES.items()]
-    about = "A link shows this run's figures and tables, and nothing else. It needs no account and changes nothing."
+    about = "A link shows the figures and tables of this run and its evidence. It needs no account and changes nothing."
     parts: list[Any] = [html.P(about)]
     if not visit.store.settings.on_network:
         parts.append(

@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from analysis.spec import Spec
 from app import create_app
+from pages.guard import signed_out_answer
 from pages.run_view import RunView
 from storage.access import Viewer
 from storage.accounts import add_user
@@ -109,8 +110,9 @@ def attempts(lab, callback):
 def unguarded(lab, app):
     """The callbacks that do not work for a member and answer a stranger with "sign in", or are public by design."""
     stranger = app.server.test_client()
+    signed_out = 200, app.server.json.response(signed_out_answer()).get_data(as_text=True)
     answers = {callback["output"]: call(stranger, next(attempts(lab, callback))) for callback in server_callbacks(app)}
-    return {name for name, answer in answers.items() if answer != (403, "Sign in first.")} - PUBLIC_CALLBACKS
+    return {name for name, answer in answers.items() if answer != signed_out} - PUBLIC_CALLBACKS
 
 
 def test_every_callback_but_the_public_three_asks_for_a_login(lab):
