@@ -42,7 +42,7 @@ def _write(dataset: Dataset, folder: Path) -> Files:
     dataset.expression.iloc[:] = dataset.expression.round(3)
     files = {}
     for table in table_names(dataset):
-        if getattr(dataset, table).shape[1]:
+        if table != "measures" and getattr(dataset, table).shape[1]:
             files[table] = folder / f"{table}.tsv"
             with files[table].open("wb") as file:
                 file.writelines(tsv_pieces(dataset, table))

@@ -44,7 +44,7 @@ def _read(path: Path, samples: Samples, report: Report) -> tuple[Table, pd.DataF
     with open_table(path, "samples", report) as table:
         if table.kind == "GEO series matrix":
             return table, geo.series_samples(table)
-        if (classes := _read_cls(table.name, table.sheet.top)) is None:
+        if (classes := _read_cls(table.name, table.sheet.top, report)) is None:
             return table, table.text()
     if len(classes) != len(samples.names):
         raise UserError(
@@ -54,7 +54,7 @@ def _read(path: Path, samples: Samples, report: Report) -> tuple[Table, pd.DataF
     return table, classes.assign(**{_SAMPLE_IN_CLS: samples.names})[[_SAMPLE_IN_CLS, *classes.columns]]
 
 
-def _read_cls(name: str, top: list[Row]) -> pd.DataFrame | None:
+def _read_cls(name: str, top: list[Row], report: Report) -> pd.DataFrame | None:
     """GSEA's labels: classes by name or by number, or continuous values. None for any other file."""
     lines = [line for row in top if (line := " ".join(row.cells).strip())]
     if lines and lines[0].lower() == "#numeric":
@@ -71,6 +71,7 @@ def _read_cls(name: str, top: list[Row]) -> pd.DataFrame | None:
     if not set(used) <= set(classes):
         numbers = [str(at) for at in range(len(classes))]
         meaning = dict(zip(numbers if set(used) <= set(numbers) else used, classes, strict=False))
+        report.note(f"Read the labels in {name} as: {', '.join(f'{label} = {meaning[label]}' for label in used)}.")
         labels = [meaning[label] for label in labels]
     return pd.DataFrame({"class": labels})
 

@@ -19,6 +19,7 @@ from importers.table import Table, distinct_names, open_table
 _SOURCE = re.compile(r"(source|from|regulator|tf)( gene ?symbol)?|(gene|node|protein|symbol|.*interactor) ?[1a]")
 _TARGET = re.compile(r"(target|to)( gene ?symbol)?|(gene|node|protein|symbol|.*interactor) ?[2b]")
 _SIGN = re.compile(r"sign|effect|mor|interaction( type)?|type|relation|direction")
+_TRUE = ["1", "True", "TRUE", "true"]
 _SIGNS = {
     1: r"\+|->|(activat|stimulat|up ?regulat|positive).*",
     -1: r"-|-\||(inhibit|repress|down ?regulat|negative).*",
@@ -69,7 +70,12 @@ def _symbols(identifiers: list[str]) -> dict[str, str]:
 def read_network(path: Path) -> pd.DataFrame:
     """Distinct edges between different genes: source, target, sign (1, −1, or 0 if not given) and directed."""
     with open_table(path, "network", Report()) as table:
-        frame = table.text() if table.first_rows else pd.DataFrame(columns=table.columns)
+        if re.search(r"\.sif\b", table.name, re.IGNORECASE) and not any(
+            map(_TARGET.fullmatch, map(words, table.names))
+        ):
+            frame = _sif_edges(table)
+        else:
+            frame = table.text() if table.first_rows else pd.DataFrame(columns=table.columns)
     source, target, sign = (
         [name for name in frame.columns if pattern.fullmatch(words(name))] for pattern in (_SOURCE, _TARGET, _SIGN)
     )
@@ -87,8 +93,12 @@ def read_network(path: Path) -> pd.DataFrame:
     ends = [frame[max(options, key=lambda name: _share(frame[name]))] for options in (source, target)]
     symbols = _symbols([*ends[0], *ends[1]])
     signs = frame[sign[0]].map({cell: _sign(cell) for cell in frame[sign[0]].unique()}) if sign else 0
+    if {"is_stimulation", "is_inhibition"} <= set(frame.columns):  # OmniPath
+        signs = frame["is_stimulation"].isin(_TRUE).astype(int) - frame["is_inhibition"].isin(_TRUE).astype(int)
     edges = pd.DataFrame({"source": ends[0].map(symbols), "target": ends[1].map(symbols), "sign": signs})
-    edges["directed"] = (edges["sign"] != 0) | named_direction
+    edges["directed"] = (edges["sign"] != 0) | (
+        frame["is_directed"].isin(_TRUE) if "is_directed" in frame else named_direction
+    )
     edges = edges[(edges["source"] != edges["target"]) & (edges["source"] != "") & (edges["target"] != "")]
     if edges.empty or not _share(edges["target"]):
         example = f", such as {quoted(edges['target'].iloc[0])}" if len(edges) else ""
@@ -96,6 +106,18 @@ def read_network(path: Path) -> pd.DataFrame:
             f"{table.name} holds no edges between human genes{example}. Use symbols, Entrez or Ensembl ids."
         )
     return edges.drop_duplicates().reset_index(drop=True)
+
+
+def _sif_edges(table: Table) -> pd.DataFrame:
+    """A line has a gene, a relation and any number of targets."""
+    rows = [cells[0].split() if len(cells) == 1 else cells for cells in _all_rows(table)]
+    edges = [
+        (*cells[:2], target)
+        for cells in rows
+        for target in cells[2:]
+        if is_text(target) or (target.isdecimal() and cells[0].isdecimal())
+    ]
+    return pd.DataFrame(edges, columns=["node 1", "relation", "node 2"])
 
 
 def _share(cells: Iterable[str]) -> float:

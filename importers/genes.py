@@ -18,6 +18,7 @@ from importers.symbols import CURRENT, UNCLEAR_DATE, UNKNOWN, Match, looks_like_
 from importers.table import Table, distinct_names
 
 PROBE = re.compile(r".+_(at|st)|ILMN_\d+|A_\d\d_P\d+|AFFX.+|TC\w+\.hg\.\d")
+_QUANTITY = re.compile("start|end|stop|length|width|chr|copies|weight|strand|mean|fold|fc|val|gc ")
 _FRACTION = re.compile(r"-?\d{1,3}[.,]\d*[1-9]")
 
 
@@ -28,7 +29,7 @@ def name_genes(table: Table, labels: pd.DataFrame, probes: Path | None) -> list[
     entrez = {name: _holds_entrez(table, name, cells, probes) for name, cells in columns.items()}
     shares = {name: share_of_genes(cells, entrez=entrez[name]) for name, cells in columns.items()}
     key = _key_column(table, columns, shares, probes)
-    identifiers = ["" if len(cell) < 4 and is_missing(cell) else cell for cell in columns[key]]
+    identifiers = ["" if len(cell) < 4 and (is_missing(cell) or cell == "-") else cell for cell in columns[key]]
     if not probes and sum(bool(_FRACTION.fullmatch(name)) for name in identifiers[:200]) > len(identifiers[:200]) / 2:
         raise UserError(f"{table.name} has no gene identifiers: its column {quoted(key)} holds {some(identifiers)}.")
     matches = _through_probes(identifiers, probes, report) if probes else match_genes(identifiers, entrez=entrez[key])
@@ -38,7 +39,7 @@ def name_genes(table: Table, labels: pd.DataFrame, probes: Path | None) -> list[
         for at, match in zip(
             open_rows, match_genes([columns[other][at] for at in open_rows], entrez=entrez[other]), strict=True
         ):
-            if match.known or not (identifiers[at] or is_missing(match.name)):
+            if match.known or not (identifiers[at] or is_missing(match.name) or match.name in ("0", "-")):
                 matches[at] = Match(match.name, f"column {quoted(other)}" if match.known else UNKNOWN)
     if spare := next((cells for name, cells in columns.items() if name != key), None):
         matches = [match if match.name else Match(spare[at], UNKNOWN) for at, match in enumerate(matches)]
@@ -58,7 +59,9 @@ def _holds_entrez(table: Table, column: str, cells: list[str], probes: Path | No
         return table.report.choices.numeric_ids == "entrez"
     if probes or table.kind == "GEO series matrix" or re.search("probe|id ref|feature|spot|cluster", words(column)):
         return False
-    return not re.search("start|end|stop|length|width|chr", words(column)) and looks_like_entrez(cells)
+    # One number down a whole column is a weight, a count of copies or a species.
+    varies = len(cells) == 1 or len(set(cells)) > 1
+    return varies and not _QUANTITY.search(words(column)) and looks_like_entrez(cells)
 
 
 def _key_column(table: Table, columns: dict[str, list[str]], shares: dict[str, float], probes: Path | None) -> str:

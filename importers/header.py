@@ -7,9 +7,9 @@ from importers.blocks import COMMENT_STARTS, Row
 from importers.cells import is_number, is_text, words
 
 SAMPLE_HEADER = re.compile(
-    r"(unique |tumou?r |bcr |case |sanger |stripped |primary |ccle )*"
+    r"(unique |tumou?r |bcr |case |sanger |stripped |primary |ccle |cell line (?=cosmic))*"
     r"(samples?|patients?|subject|case|submitter|specimen|model|cell ?lines?|line|cosmic|dep ?map|ccle|array|barcode)"
-    r" ?(ids?|identifier|names?|barcode|no|number|display name)?|geo accession|gsm|title|run"
+    r" ?(ids?|identifiers?|names?|barcode|no|number|display name)?|geo accession|gsm|title|run"
 )
 GENE_HEADER = re.compile(
     r"(pr |hugo |hgnc |ensembl |entrez |ncbi |official |approved |ilmn )*"
@@ -33,7 +33,7 @@ class Header:
 
 def names_identifiers(name: str) -> bool:
     name = words(name)
-    return name in ("id", "name") or bool(SAMPLE_HEADER.fullmatch(name) or GENE_HEADER.fullmatch(name))
+    return name in ("id", "name", "identifier") or bool(SAMPLE_HEADER.fullmatch(name) or GENE_HEADER.fullmatch(name))
 
 
 def filled(row: Row) -> int:

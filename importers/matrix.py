@@ -17,7 +17,10 @@ from importers.table import Table, is_summary
 
 # Columns that describe a row, though they may hold numbers.
 _DESCRIBES = re.compile(
-    r"chr(om(osome)?)?|start|end|stop|strand|(gene |effective |exonic )?length|width|description"
+    r"(gene |tx |transcript )?(chr(om(osome)?)?( name)?|seq ?names?|strand|(start|end|stop)( pos(ition)?| bp)?)"
+    r"|(gene |transcript |eff(ective)? |exon(ic)? )?length( bp)?|width|(gene )?description|(gene )?gc (content|percent)"
+    r"|copies|annotation( divergence)?|(gene|transcript) stable id( version)?|entrezgene( id)?|tax(on)? id|tf family"
+    r"|log ?2? ?(fc|fold ?change)|fold ?change|(adj )?[pq] ?val(ue)?|p ?adj|fdr|base mean|lfc se|ave expr"
     r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|gweight|notes?|comments?|index"
     r"|row ?(names?|number|id)?|profile id|sequencing id|model condition id|is ?default.*|lineage \d"
 )
@@ -188,6 +191,7 @@ def _without_debris(table: Table, matrix: Matrix) -> Matrix:
     maybe_empty = np.flatnonzero(np.isnan(matrix.values[:, 0]))
     empty = {at for at in maybe_empty.tolist() if np.isnan(matrix.values[at]).all()}
     dropped = {at for at in empty if not first[at] or re.search(r"^\W|\w\W? +[^\s(]", first[at])}
+    dropped |= {at for at in empty if names_identifiers(first[at])}  # the last line of a header of several
     dropped |= {at for at, label in enumerate(first) if label.startswith(("__", "N_")) and _TALLY_ROW.fullmatch(label)}
     dropped |= {at for at in range(max(1, len(first) - 8), len(first)) if is_summary(first[at])}
     if not dropped:

@@ -11,7 +11,7 @@ from importers.cells import words
 _POTENCY = r"(ic|ec|gi|lc|ld) ?50"
 # The first that fits counts; in a table of several measures, the first is the one that gets the drug's plain name.
 _MEASURES = {
-    rf"(p|(neg|minus) ?log ?(10)? ?){_POTENCY}": Measure("p{}", "high"),
+    rf"(p|(n|neg|minus) ?log ?(10)? ?){_POTENCY}": Measure("p{}", "high"),
     rf"ln ?{_POTENCY}|{_POTENCY} ln": Measure("ln {}", "low"),
     rf"log ?(2|10)? ?{_POTENCY}|{_POTENCY} log ?(2|10)?": Measure("log {}", "low"),
     r"ic ?50s?": Measure("IC50", "low", needs_log=True),
@@ -22,6 +22,7 @@ _MEASURES = {
     r"dss\d?": Measure("drug sensitivity score", "high"),
     r"viability": Measure("viability", "low"),
     r"inhibition": Measure("inhibition", "high"),
+    r"nci ?60 z ?scores?": Measure("activity z-score", "high"),  # CellMiner's, of −log GI50
     r"log ?fold ?change|lfc|log ?2?fc": Measure("log fold change", "low"),
 }
 _SMALLEST_PILE = 0.1

@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.errors import UserError
 from importers.cells import is_missing, words
 from importers.report import Report, count, quoted, some
-from importers.symbols import match_gene, share_of_genes
+from importers.symbols import looks_like_entrez, match_gene, share_of_genes
 from importers.table import Table, open_table
 
 SEVERAL_GENES = "///"
@@ -18,6 +18,19 @@ _GENE_COLUMNS = (
     r"entrez.*|gene ?id|locus ?link( id)?",
     r"gene( name)?|orf|ensembl.*",
 )
+# Clariom tables have no symbols but those in 'NM_005228 // RefSeq // Homo sapiens ... (EGFR), mRNA. // ...'.
+_TRANSCRIPT_SOURCES = {
+    "RefSeq",
+    "ENSEMBL",
+    "GenBank",
+    "UCSC Genes",
+    "Ace View",
+    "Havana transcript",
+    "ccdsGene",
+    "NONCODE",
+    "lncRNAWiki",
+    "circbase",
+}
 # A probe of a gene also lists the small RNAs and unnamed loci that lie within it.
 _PASSENGER = re.compile(r"(MIR|SNOR[AD]|SCARNA|LOC|LINC)\d.*|.+-(AS|IT|OT)\d*")
 
@@ -55,9 +68,16 @@ def read_probe_map(path: Path, probes: Sequence[str], report: Report) -> dict[st
     return genes
 
 
+def _names_genes(column: str) -> bool:
+    return any(re.fullmatch(pattern, words(column)) for pattern in _GENE_COLUMNS)
+
+
 def _gene_column(table: Table, columns: dict[str, list[str]]) -> str:
     def share(name: str) -> float:
         cells = columns[name][:: 1 + len(columns[name]) // 500]
+        numbered = all(cell.isdecimal() for cell in cells if cell)
+        if numbered and not _names_genes(name) and not looks_like_entrez(columns[name]):
+            return 0  # a second probe id, or a place on the array
         return share_of_genes([_one_gene(cell, name) for cell in cells])
 
     if len(table.columns) == 2 and columns:
@@ -72,7 +92,11 @@ def _one_gene(cell: str, column: str) -> str:
     """From 'A', 'A /// B', or Affymetrix's 'accession // A // title // ... /// accession // B // ...'."""
     names: list[str] = []
     for entry in cell.split("///"):
-        names += entry.split("//")[1:2] if "//" in entry else re.split(r"[,;]", entry)
+        fields = [field.strip() for field in entry.split("//")]
+        if len(fields) > 2 and fields[1] in _TRANSCRIPT_SOURCES:
+            names += re.findall(r"\(([\w-]+)\), ", fields[2])[-1:] if fields[1] == "RefSeq" else []
+        else:
+            names += fields[1:2] or re.split(r"[,;]", entry)
     entrez = not re.search("start|stop|end|pos|count|length|range", column, re.IGNORECASE)
     matches = {match_gene(name, entrez=entrez) for name in map(str.strip, names) if not is_missing(name)}
     genes = {match.name for match in matches if match.known}

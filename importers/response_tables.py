@@ -23,10 +23,10 @@ from importers.table import Table, distinct_names
 from importers.typed_sheets import WorkbookSheet
 
 _DRUG_NAME = re.compile(r"(drug|compound|cpd|treatment|agent|inhibitor|pert)s? ?(i?name)?")
-_DRUG_ID = re.compile(r"(master )?(drug|compound|cpd|broad|pert|treatment) ?id")
+_DRUG_ID = re.compile(r"(master )?(drug|compound|cpd|broad|pert|treatment) ?id|nsc( id| number)?")
 _SCREEN = re.compile(r"data ?set( version)?|screen( id)?")
 _MEASURE_NAME = re.compile(r"measure|metric|variable")
-_PLAIN_VALUE = re.compile(r"(drug )?(response|value|score|sensitivity|z score)")
+_PLAIN_VALUE = re.compile(r"(drug )?(response|value|score|sensitivity|z score|average)")
 _TOP_DOSE = re.compile(r"max (conc|dose).*")
 _BOUND = re.compile(r"^([<>]=?|[≤≥]) *")
 
@@ -52,6 +52,9 @@ def read_response_table(table: Table, samples: Samples) -> list[Response]:
     if len(drug_columns) == 1 and _DRUG_ID.fullmatch(words(drug_columns[0])) and "name" in frame:  # as in PRISM
         drug_columns.insert(0, "name")
     drug = drug_columns[0] if drug_columns and frame.shape[1] > 2 else None
+    if drug and len(drug_columns) == 2:
+        nameless = frame[drug].isin(["", "-", "NA"]) & (frame[drug_columns[1]] != "")
+        frame.loc[nameless, drug] = drug_columns[1].rstrip(" #") + " " + frame.loc[nameless, drug_columns[1]]
     others = frame.columns.drop(drug_columns) if drug else frame.columns
     if drug and (sample := next(filter(names_samples, others), None)):
         frame[drug] = _one_spelling(table, frame[drug], frame[sample], ())
@@ -62,14 +65,28 @@ def read_response_table(table: Table, samples: Samples) -> list[Response]:
         raise samples.unshared(table, others if in_header else likeliest_names(frame[others]))
     samples.record(table, link, others)
     if not link.column:
-        key = drug or frame.columns[0]
-        table.report.note(f"{table.name} has one sample in each column, and the drugs in {quoted(key)}.")
-        turned = frame[frame[key] != ""].set_index(key)[link.keys.unique()].T
-        return _wide(table, turned.set_axis(distinct_names(turned.columns), axis=1), link)
+        return _samples_in_columns(table, frame, link, drug_columns if drug else [frame.columns[0]])
     rows = frame[frame[link.column].isin(link.keys)].set_index(link.column)
     if drug:
         return _long(table, rows, link, drug)
-    return _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
+    found = _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
+    second = frame.iloc[0]
+    if not second[link.column] and all(each.drug.isdecimal() and is_text(second[each.drug]) for each in found):
+        table.report.note(f"Took the drugs' names in {table.name} from the row below their ids.")
+        return [replace(each, drug=second[each.drug], drug_id=each.drug) for each in found]
+    return found
+
+
+def _samples_in_columns(table: Table, frame: pd.DataFrame, link: Link, drug_columns: list[str]) -> list[Response]:
+    """`drug_columns` hold the drugs' names, and perhaps their ids."""
+    table.report.note(f"{table.name} has one sample in each column, and the drugs in {quoted(drug_columns[0])}.")
+    frame = frame[frame[drug_columns[0]] != ""]
+    names = distinct_names(frame[drug_columns[0]])
+    found = _wide(table, frame[link.keys.unique()].set_axis(names).T, link)
+    if len(drug_columns) == 1:
+        return found
+    drugs = dict(zip(names, frame[drug_columns].to_numpy(), strict=True))
+    return [replace(each, drug=drugs[each.drug][0], drug_id=drugs[each.drug][1]) for each in found]
 
 
 def _one_spelling(table: Table, names: pd.Series, beside: pd.Series, distinct: Collection[str]) -> pd.Series:
@@ -91,7 +108,7 @@ def _named(frame: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
 
 
 def _is_about_fit(name: str) -> bool:
-    return bool(re.search(r"\b(sd|se|sem|std|err|error|ci|lower|upper|low|high|units?)\b", words(name)))
+    return bool(re.search(r"\b(sd|se|sem|std|err|error|ci|lower|upper|low|high|units?|id)\b", words(name)))
 
 
 def _file_measure(table: Table) -> Measure:

@@ -9,31 +9,66 @@ import pandas as pd
 
 from analysis.data import Measure
 from analysis.errors import UserError
+from importers.cells import to_number
 from importers.choices import Question
 from importers.measures import share_at_top_dose
-from importers.report import Report, count, some
+from importers.report import Report, count, quoted, some
 from importers.response_tables import Response, read_response_table
 from importers.sample_names import Samples
-from importers.table import distinct_names, open_table
+from importers.table import Table, distinct_names, open_table
 
+MEASURE_COLUMNS = ["response", "measure", "sensitive", "needs_log", "share_at_top_dose"]
 _ENDS = {"low": "Low values (IC50, AUC, viability)", "high": "High values (activity area, inhibition)"}
 
 
 def read_responses(paths: Sequence[Path], samples: Samples, report: Report) -> tuple[pd.DataFrame, dict[str, Measure]]:
     responses: list[Response] = []
+    stated: dict[str, Measure] = {}
     for path in paths:
         with open_table(path, "responses", report) as table:
+            if table.names == MEASURE_COLUMNS:
+                stated |= _read_measures(table)
+                continue
             found = read_response_table(table, samples)
         if empty := [response.drug for response in found if response.values.isna().all()]:
             if len(empty) == len(found):
                 raise UserError(f"{table.name} has no response for any sample of the expression table.")
             report.note(f"Left out {count(len(empty), 'response')} in {table.name} without any value: {some(empty)}.")
         responses += [response for response in found if response.values.notna().any()]
+    if stated and not responses:
+        raise UserError("A table of measures only describes responses. Give the responses' own file as well.")
+    responses = [_as_stated(each, stated[each.drug]) if each.drug in stated else each for each in responses]
     named = dict(zip(_column_names(responses, report), _with_directions(responses, report), strict=True))
     values = pd.DataFrame({name: response.values for name, response in named.items()}, index=samples.names)
     measures = {name: _checked(response.measure, response.values) for name, response in named.items()}
     _flag(values, measures, named, report)
     return values, measures
+
+
+def measures_table(measures: dict[str, Measure]) -> pd.DataFrame:
+    """What an export says of its responses, for `_read_measures`."""
+    rows = [
+        (name, each.name, each.sensitive or "unknown", int(each.needs_log), each.share_at_top_dose)
+        for name, each in measures.items()
+    ]
+    return pd.DataFrame(rows, columns=MEASURE_COLUMNS)
+
+
+def _read_measures(table: Table) -> dict[str, Measure]:
+    measures = {}
+    for name, measure, end, needs_log, written in table.text().to_numpy():
+        share = to_number(written, table.decimal([written]))
+        if end not in (*_ENDS, "unknown") or needs_log not in ("0", "1") or share is None or not 0 <= share <= 1:
+            raise UserError(
+                f"In {table.name}, the row {quoted(name)} needs low, high or unknown as sensitive, "
+                "0 or 1 as needs_log, and a share from 0 to 1."
+            )
+        measures[name] = Measure(measure, end if end in _ENDS else None, needs_log == "1", share)
+    return measures
+
+
+def _as_stated(response: Response, measure: Measure) -> Response:
+    return replace(response, measure=measure, origin=f"measures, {measure.name} ({measure.sensitive or 'unknown'})")
 
 
 def _column_names(responses: list[Response], report: Report) -> list[str]:

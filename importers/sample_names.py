@@ -22,6 +22,7 @@ _CCLE_TISSUE = re.compile(
     r"|OVARY|PANCREAS|PLEURA|PROSTATE|SALIVARY_GLAND|SKIN|SOFT_TISSUE|STOMACH|THYROID|(LARGE|SMALL)_INTESTINE"
     r"|HAEMATOPOIETIC_AND_LYMPHOID_TISSUE|(BILIARY|URINARY|UPPER_AERODIGESTIVE)_TRACT)$"
 )
+_NCI60_TISSUE = re.compile(r"^(BR|CNS|CO|LC|LE|ME|OV|PR|RE):")
 _TCGA = re.compile(r"TCGA[-._]\w\w[-._]\w{4}\b", re.IGNORECASE)
 
 
@@ -42,8 +43,13 @@ def _loose(name: str) -> str:
 
 
 def _without_tissue(name: str) -> str:
-    """CCLE writes 'A549_LUNG'."""
-    return _loose(_CCLE_TISSUE.sub("", name))
+    """CCLE writes 'A549_LUNG', and CellMiner 'LC:A549/ATCC'."""
+    return _loose(_CCLE_TISSUE.sub("", _NCI60_TISSUE.sub("", name).removesuffix("/ATCC")))
+
+
+def _without_unit(name: str) -> str:
+    """A column is often named after what it holds as well: 'S1.AVG_Signal', 'S1_FPKM'."""
+    return _loose(re.sub(r"(?i)[._ ](avg_signal|[fr]pkm|tpm|(read_?)?counts?)$", "", name))
 
 
 def _in_two_tissues(*names: str) -> bool:
@@ -55,7 +61,7 @@ def _barcode(length: int) -> Callable[[str], str]:
 
 
 # Tried in order. A spelling counts only if, on each side, a single name has it.
-_SPELLINGS: list[Callable[[str], str]] = [str.casefold, _bare, _loose, _without_tissue, _barcode(15)]
+_SPELLINGS: list[Callable[[str], str]] = [str.casefold, _bare, _loose, _without_tissue, _without_unit, _barcode(15)]
 
 
 def names_samples(column: str) -> bool:

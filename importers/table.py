@@ -23,6 +23,8 @@ from importers.typed_sheets import ParquetSheet, WorkbookSheet
 from importers.unpack import open_source
 
 _SUMMARY_ROW = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median)\b:?", re.IGNORECASE)
+# CellMiner's headers end in the letter of a footnote.
+_FOOTNOTED = re.compile(r"(NSC #|Gene name|Entrez gene id) [b-f]")
 
 
 @dataclass
@@ -74,7 +76,10 @@ class Table:
     def names(self) -> list[str]:
         """The header's cells on one line; empty where there is no name, or only the one that pandas or R made up."""
         made_up = re.compile(r"Unnamed: \d+|\.\.\.\d+")
-        return ["" if made_up.fullmatch(name) else " ".join(name.split()) for name in self.header.names]
+        names = ["" if made_up.fullmatch(name) else " ".join(name.split()) for name in self.header.names]
+        if any(map(_FOOTNOTED.fullmatch, names[:3])):
+            return [re.sub(" [a-z]$", "", name) for name in names]
+        return names
 
     @cached_property
     def unnamed(self) -> list[str]:

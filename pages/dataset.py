@@ -36,6 +36,7 @@ _TABLES = {
     "expression": "Genes in rows, as stored: with current symbols, after any transform.",
     "samples": "The samples' annotations.",
     "responses": "Samples in rows, drugs in columns.",
+    "measures": "What each response measures, and its sensitive end. Import it as a second responses file.",
     "mutations": "Samples in rows; 1 where the event is present.",
 }
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.data import Dataset
 from components.tables import to_tsv
+from importers.responses import measures_table
 from storage.datasets import load_dataset
 from storage.schema import Source
 from storage.store import Store
@@ -17,12 +18,15 @@ _VALUES_AT_ONCE = 250_000
 
 
 def table_names(dataset: Dataset) -> list[str]:
-    return ["expression", "samples", "responses", *(["mutations"] if dataset.mutations.shape[1] else [])]
+    optional = {"measures": len(dataset.measures), "mutations": dataset.mutations.shape[1]}
+    return ["expression", "samples", "responses", *(name for name, size in optional.items() if size)]
 
 
 def tsv_pieces(dataset: Dataset, table: str) -> Iterator[bytes]:
     if table == "expression":
         yield from _genes_in_rows(dataset.expression)
+    elif table == "measures":
+        yield to_tsv(measures_table(dataset.measures)).encode()
     else:
         by_sample = getattr(dataset, table).rename_axis(index="sample", columns=None)
         yield to_tsv(by_sample.reset_index(allow_duplicates=True)).encode()

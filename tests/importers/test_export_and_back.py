@@ -30,9 +30,12 @@ def test_importing_an_export_changes_nothing_more(tmp_path, tables):
     store = Store(Settings(home=tmp_path / "home"))
     export_dataset(store, save_dataset(store, first), tmp_path)
     store.engine.dispose()
-    files = Files(tmp_path / "expression.tsv", [tmp_path / "samples.tsv"], [tmp_path / "responses.tsv"])
+    responses = [tmp_path / "responses.tsv", *tmp_path.glob("measures.tsv")]
+    files = Files(tmp_path / "expression.tsv", [tmp_path / "samples.tsv"], responses)
     second = import_dataset("again", files).dataset
     assert list(first.expression.index) == list(second.expression.index) == NAMES
     for table in ("expression", "samples", "responses"):
         assert cells(getattr(second, table)) == cells(getattr(first, table))
+    assert second.measures == first.measures
+    assert [each.sensitive for each in second.measures.values()] == (["low", "low"] if tables else [])
     assert first.responses.count().tolist() == ([6, 6] if tables else [])
