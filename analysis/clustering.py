@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analysis.matrices import fill_gaps, moments
+
 
 def ward_tree(rows: ArrayLike) -> np.ndarray | None:
     """The tree of the rows by Euclidean distance, or None for fewer than two."""
@@ -31,3 +33,15 @@ def prune_tree(tree: np.ndarray | None, leaves: np.ndarray) -> np.ndarray | None
     if tree is None or len(leaves) < 2:
         return None
     return linkage(squareform(squareform(cophenet(tree))[np.ix_(leaves, leaves)]), "single")
+
+
+def principal_components(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' scores and each component's share of the variance. Gaps count as their column's mean."""
+    from sklearn.decomposition import PCA
+
+    spread = moments(values)
+    if not (spread.variance > 0).any():
+        return np.empty((len(values), 0)), np.empty(0)
+    solver = "arpack" if min(values.shape) > 50 else "full"  # both are exact; arpack finds only the leading ones
+    pca = PCA(min(count, len(values) - 1, values.shape[1]), svd_solver=solver, random_state=0)
+    return pca.fit_transform(fill_gaps(values, np.nan_to_num(spread.mean))), pca.explained_variance_ratio_

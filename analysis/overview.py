@@ -8,7 +8,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis.matrices import fill_gaps, mid_ranks, moments, take
+from analysis.clustering import principal_components
+from analysis.matrices import mid_ranks, moments, take
 
 MOST_VALUES = 4_000_000
 FEWEST_GENES = 1000
@@ -33,7 +34,7 @@ def describe(expression: pd.DataFrame) -> dict[str, pd.DataFrame]:
     spread = take(expression, samples, _evenly(genes, max(FEWEST_GENES, MOST_VALUES // len(samples)))).to_numpy()
     variance = moments(take(expression, _evenly(samples, MOST_VALUES // len(genes)), genes).to_numpy()).variance
     variable = genes[np.argsort(-variance, kind="stable")[:PCA_GENES]]
-    scores, shares = principal_components(take(expression, samples, variable).to_numpy())
+    scores, shares = principal_components(take(expression, samples, variable).to_numpy(), COMPONENTS)
     likeness = _likeness(spread)
     limit = outlying_limit(likeness)
     by_sample = pd.DataFrame(_quantiles(spread, list(QUANTILES.values())), columns=list(QUANTILES))
@@ -58,17 +59,6 @@ def _quantiles(rows: np.ndarray, levels: list[float]) -> np.ndarray:
     places = np.outer(last, levels)
     below, above = (np.take_along_axis(ordered, edge(places).astype(int), axis=1) for edge in (np.floor, np.ceil))
     return below + (above - below) * (places % 1)
-
-
-def principal_components(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The samples' scores and each component's share of the variance. Gaps count as their gene's mean."""
-    means = np.nan_to_num(moments(values).mean)
-    centred = fill_gaps(values, means) - means
-    wide = centred.shape[0] < centred.shape[1]
-    variances, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    leading = np.flatnonzero(variances > 1e-10 * max(variances[-1], 1e-10))[::-1][:COMPONENTS]
-    scores = vectors[:, leading] * np.sqrt(variances[leading]) if wide else centred @ vectors[:, leading]
-    return scores, variances[leading] / variances.sum()
 
 
 def _likeness(values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.matrices import fill_gaps, moments
+from analysis.clustering import principal_components
 from analysis.method import Outputs
 from analysis.pathway_net.curves import blocks_of, drawn_rows
 from analysis.pathway_net.plan import CURVES, Plan
@@ -79,7 +79,7 @@ def drawing_tables(plan: Plan, outputs: Outputs, curves: pd.DataFrame) -> dict[s
         tables[f"_curves_{number}"] = part.reset_index(drop=True)
 
     before, after = plan.expression.to_numpy()[rows], plan.corrected(plan.design.final)[rows]
-    stages = {"before": fill_gaps(before, moments(before).mean), "after": after}
+    stages = {"before": before, "after": after}
     tables["_principal_components"] = pd.concat(
         [_first_two_components(values).assign(stage=stage) for stage, values in stages.items()], ignore_index=True
     )
@@ -87,7 +87,5 @@ def drawing_tables(plan: Plan, outputs: Outputs, curves: pd.DataFrame) -> dict[s
 
 
 def _first_two_components(values: np.ndarray) -> pd.DataFrame:
-    centred = values - values.mean(axis=0)
-    squares, vectors = np.linalg.eigh(centred @ centred.T)
-    table = pd.DataFrame(vectors[:, [-1, -2]] * np.sqrt(squares[[-1, -2]].clip(0)), columns=["x", "y"])
-    return table.assign(x_share=squares[-1] / squares.sum(), y_share=squares[-2] / squares.sum())
+    scores, shares = principal_components(values, 2)
+    return pd.DataFrame(scores, columns=["x", "y"]).assign(x_share=shares[0], y_share=shares[1])

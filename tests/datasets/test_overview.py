@@ -4,7 +4,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from analysis import overview
-from analysis.overview import describe, drug_correlations, principal_components, survival_columns
+from analysis.clustering import principal_components
+from analysis.overview import describe, drug_correlations, survival_columns
 from tests import real_data
 
 
@@ -14,11 +15,11 @@ def arrays(samples=40, genes=300, seed=1):
     return pd.DataFrame(values, [f"S{i}" for i in range(samples)], [f"G{i}" for i in range(genes)])
 
 
-@pytest.mark.parametrize("shape", [(12, 50), (50, 12)])
+@pytest.mark.parametrize("shape", [(12, 50), (50, 12), (80, 300)])
 def test_components_are_those_of_the_svd(shape):
     values = arrays(*shape).to_numpy()
     left, singular, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
-    scores, shares = principal_components(values)
+    scores, shares = principal_components(values, 5)
     np.testing.assert_allclose(np.abs(scores), np.abs(left * singular)[:, :5], atol=1e-8)
     np.testing.assert_allclose(shares, (singular**2 / (singular**2).sum())[:5])
 
