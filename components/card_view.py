@@ -24,8 +24,8 @@ FIGURE_CONFIG: Any = {
     "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 _EMBEDDED_CELLS = 8_000
-_SIMULATED = {"text": "Simulated data", "x": 1, "y": 0, "yanchor": "bottom", "pad": {"b": 3, "r": 2}}
-_SIMULATED |= {"font": {"size": 10, "color": NEUTRAL}}
+_STAMP = {"x": 1, "y": 0, "yanchor": "bottom", "pad": {"b": 3, "r": 2}}
+_STAMP |= {"font": {"size": 10, "color": NEUTRAL}}
 
 
 def draw_cards(cards: Iterable[Card], *, live: bool = True, can_relaunch: bool = False) -> html.Div:
@@ -40,11 +40,12 @@ def _fill_rows(cards: Iterable[Card]) -> Iterator[Card]:
         yield last if wide or len(others) % 2 else replace(last, wide=True)
 
 
-def figure_json(figure: go.Figure, *, simulated: bool = False) -> dict[str, Any]:
+def figure_json(figure: go.Figure, *, stamp: str = "") -> dict[str, Any]:
+    """`stamp` is a warning in the corner, which stays with the figure when it is exported."""
     drawn = figure.to_plotly_json()
     drawn["layout"]["template"] = TEMPLATE
-    if simulated:
-        drawn["layout"].setdefault("title", _SIMULATED)
+    if stamp:
+        drawn["layout"].setdefault("title", _STAMP | {"text": stamp})
     return drawn
 
 
@@ -69,7 +70,7 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
 
 
 def _graph(card: Card, figure: go.Figure) -> dcc.Graph:
-    drawn = figure_json(figure, simulated=card.simulated)
+    drawn = figure_json(figure, stamp=" · ".join(filter(None, [card.badge, "Simulated data" * card.simulated])))
     graph = dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"].get("height", 380)})
     if card.opens:
         graph.id = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}

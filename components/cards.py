@@ -99,7 +99,7 @@ class Card:
     opens: Opens | None = None
     downloads: Sequence[Download] = ()
     relaunch: Relaunch | None = None
-    badge: str | None = None  # "Exploratory", "In sample", "Not significant"
+    badge: str | None = None  # "Exploratory", "In sample", "Not significant"; also stamped on the figure
     wide: bool = False  # the full width (about 1,150 px on a laptop) instead of half
     simulated: bool = False  # set by the page: the figure says so, also when exported
 

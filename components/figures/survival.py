@@ -60,7 +60,7 @@ def kaplan_meier_figure(rows: pd.DataFrame, *, x: str, colours: Mapping[str, str
     layout = {
         "template": {},
         "height": 420,
-        "margin": {"b": 16},
+        "margin": {"b": 16, "l": 78},
         "xaxis": {"title": {"text": theme.plain(x)}, "tickvals": ticks, "range": [-0.03 * last, 1.03 * last]},
         "yaxis": {"title": {"text": "Share without the event"}, "domain": [0.33, 1], "range": [0, 1.03]},
         "yaxis2": {"domain": [0, 0.12], "range": [len(groups) - 0.5, -0.5], "showline": False, "fixedrange": True},

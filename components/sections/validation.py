@@ -56,8 +56,6 @@ class CohortView:
 
     def card(self, title: str, guide: str, **parts: Any) -> Card:
         badge = "Exploratory" if self.exploratory else "In sample" if self.record["in_sample"] else None
-        if badge and "figure" in parts:  # so that an exported figure says it too
-            parts["figure"].update_layout(legend_title_text=f"{badge}:")
         return Card(f"{title}: {self.name}", guide, badge=badge, **parts)
 
     def interval(self, value: str, low: str, high: str) -> str:
@@ -149,7 +147,7 @@ def roc_card(cohort: CohortView) -> Iterator[Card]:
         stats["Brier score (0 is perfect)"] = theme.number(cohort.record["brier"])
     yield cohort.card(
         "ROC",
-        f"Finding responders ({cohort.responders}) by their score. The diagonal is chance, and the "
+        f"Finding responders, with {cohort.responders}, by their score. The diagonal is chance, and the "
         "upper left corner is perfect.",
         figure=figure,
         data=classification.curves_table(curves),
@@ -272,8 +270,8 @@ def _confusion(cohort: CohortView) -> Iterator[Card]:
     if calls := response_by_group(cohort.known("responder")):
         yield cohort.card(
             "Calls against response",
-            f"Numbers of patients by marker group and by response ({cohort.responders}). Right calls "
-            "are at the upper left and the lower right.",
+            f"Numbers of patients by marker group and by response. Responders have {cohort.responders}. "
+            "Right calls are at the upper left and the lower right.",
             figure=classification.confusion_figure(calls),
             data=pd.DataFrame([calls]),
             stats=classification.metric_stats(calls),

@@ -36,6 +36,10 @@ def test_a_meta_cluster_opens_and_moved_thresholds_continue(new_page, tmp_path):
         expect(page.get_by_label("Meta-cluster or pathway").first).to_have_value(re.compile("^3: "))
 
         open_tab(page, "Filter")
+        open_tab(page, "Ensemble")  # a grid with text where the last tab's grid had numbers
+        expect(page.locator(".card", has_text="Pathways of the differing genes")).to_contain_text("sensitive lines")
+
+        open_tab(page, "Filter")
         page.get_by_role("slider", name="Most models to accept").press("ArrowLeft")
         page.get_by_role("button", name="Continue with these").click()
         expect(page.locator(".banner .badge", has_text="Exploratory")).to_be_visible()

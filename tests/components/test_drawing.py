@@ -35,6 +35,12 @@ def test_a_half_card_without_a_partner_takes_the_row():
     assert draw_cards(cards).children[-1].className == "card wide"
 
 
+def test_warnings_stay_with_an_exported_figure():
+    card = Card("Fit", "", figure=theme.new_figure(), badge="In sample", simulated=True)
+    graph = draw_cards([card]).children[0].children[-1]
+    assert graph.figure["layout"]["title"]["text"] == "In sample · Simulated data"
+
+
 def test_a_required_field_starts_empty():
     assert read_field(field_schemas(Train)["dataset"], "") is None
 
