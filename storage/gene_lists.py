@@ -14,13 +14,17 @@ from storage.store import Store
 BUNDLED: dict[Kind, list[str]] = {"gene_sets": list(COLLECTIONS), "network": list(NETWORKS)}
 
 
-def save_gene_sets(store: Store, name: str, sets: GeneSets, *, owner_id: int | None = None) -> Source:
+def save_gene_sets(
+    store: Store, name: str, sets: GeneSets, *, owner_id: int | None = None, source_id: str | None = None
+) -> Source:
     table = pd.DataFrame({"set": list(sets), "genes": list(sets.values())})
-    return _save(store, "gene_sets", name, table, owner_id, {"sets": len(sets)})
+    return _save(store, "gene_sets", name, table, owner_id, source_id, {"sets": len(sets)})
 
 
-def save_network(store: Store, name: str, edges: pd.DataFrame, *, owner_id: int | None = None) -> Source:
-    return _save(store, "network", name, edges, owner_id, {"edges": len(edges)})
+def save_network(
+    store: Store, name: str, edges: pd.DataFrame, *, owner_id: int | None = None, source_id: str | None = None
+) -> Source:
+    return _save(store, "network", name, edges, owner_id, source_id, {"edges": len(edges)})
 
 
 def stored_gene_sets(store: Store, source_id: str) -> GeneSets:
@@ -33,7 +37,13 @@ def stored_network(store: Store, source_id: str) -> pd.DataFrame:
 
 
 def _save(
-    store: Store, kind: Kind, name: str, table: pd.DataFrame, owner_id: int | None, counts: dict[str, int]
+    store: Store,
+    kind: Kind,
+    name: str,
+    table: pd.DataFrame,
+    owner_id: int | None,
+    source_id: str | None,
+    counts: dict[str, int],
 ) -> Source:
     if name.strip() in BUNDLED[kind]:
         raise UserError(f"'{name}' comes with Markerlab. Choose another name.", field="name")
@@ -44,4 +54,5 @@ def _save(
         name=name,
         owner_id=owner_id,
         counts=counts,
+        source_id=source_id,
     )

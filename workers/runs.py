@@ -95,8 +95,11 @@ def submit_example(store: Store, viewer: Viewer, method: str) -> Job:
     return submit_run(store, viewer, spec)
 
 
-def import_model(store: Store, viewer: Viewer, name: str, data: bytes) -> Job:
-    """A finished run that holds only the model, so that it can be applied like any other."""
+def import_model(store: Store, viewer: Viewer, name: str, data: bytes, run_id: str | None = None) -> Job:
+    """A finished run that holds only the model, so that it can be applied like any other.
+
+    With a `run_id`, a repeat changes nothing.
+    """
     from analysis.model import Model
 
     if not viewer.is_member:
@@ -105,13 +108,13 @@ def import_model(store: Store, viewer: Viewer, name: str, data: bytes) -> Job:
     sentence = "This model was imported from a file. Apply it to a dataset to score samples and to test it."
     model = Model.from_bytes(data)
     result = Result(Summary(verdict=None, sentence=sentence), {}, model)
-    job = Job(id=new_id(), kind="run", name=spec.name, method=spec.method, spec=spec.model_dump(mode="json"))
+    job = Job(id=run_id or new_id(), kind="run", name=spec.name, method=spec.method, spec=spec.model_dump(mode="json"))
     job.owner_id, job.status, job.outcome = viewer.user_id, "done", outcome_for_lists(result)
     job.started = job.finished = time.time()
     job.simulated = bool(model.about.get("simulated"))
     save_result(store, job.id, spec, result, {})
     with store.session() as session:
-        session.add(job)
+        session.merge(job)
     return reload(store, job)
 
 
