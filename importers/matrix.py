@@ -24,7 +24,13 @@ _DESCRIBES = re.compile(
     r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|gweight|notes?|comments?|index"
     r"|row ?(names?|number|id)?|profile id|sequencing id|model condition id|is ?default.*|lineage \d"
 )
+# Numbers about the samples, kept in one table with the genes.
+_CLINICAL = re.compile(
+    r"age( at diagnosis| years)?|(overall survival|survival|os|pfs|dfs|rfs) (time|months|days|years|status|event)"
+    r"|overall survival|death|event|futime|fustat|eweight"
+)
 _DETECTION = re.compile(r".*\b(detection( p ?val(ue)?)?|abs call)( \d+)?")
+_NOT_VALUES = re.compile("|".join(each.pattern for each in (_DESCRIBES, _CLINICAL, _DETECTION)))
 _CALLS = {"P", "M", "A"}
 _TALLY_ROW = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
 
@@ -130,6 +136,8 @@ def _annotates_columns(row: list[str]) -> bool:
     cells = list(filter(None, row[1:]))
     if not cells:
         return names_identifiers(row[0])
+    if _CLINICAL.fullmatch(words(row[0])):
+        return True
     return len(cells) > (len(row) - 1) / 2 and all(map(is_text, cells)) and not share_of_genes(row[:1])
 
 
@@ -154,7 +162,7 @@ def _holds_text(cells: list[str], has_numbers: bool) -> bool:
 
 
 def _describes_rows(name: str) -> bool:
-    return names_identifiers(name) or bool(_DESCRIBES.fullmatch(words(name)) or _DETECTION.fullmatch(words(name)))
+    return names_identifiers(name) or bool(_NOT_VALUES.fullmatch(words(name)))
 
 
 def _numbers(

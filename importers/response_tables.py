@@ -22,12 +22,15 @@ from importers.sample_names import Link, Samples, likeliest_names, names_samples
 from importers.table import Table, distinct_names
 from importers.typed_sheets import WorkbookSheet
 
-_DRUG_NAME = re.compile(r"(drug|compound|cpd|treatment|agent|inhibitor|pert)s? ?(i?name)?")
+_DRUG_NAME = re.compile(
+    r"(drug|compound|cpd|treatment|agent|inhibitor|pert(urbagen)?|small molecule|chemical)s? ?(i?name)?"
+)
 _DRUG_ID = re.compile(r"(master )?(drug|compound|cpd|broad|pert|treatment) ?id|nsc( id| number)?")
 _SCREEN = re.compile(r"data ?set( version)?|screen( id)?")
 _MEASURE_NAME = re.compile(r"measure|metric|variable")
 _PLAIN_VALUE = re.compile(r"(drug )?(response|value|score|sensitivity|z score|average)")
 _TOP_DOSE = re.compile(r"max (conc|dose).*")
+_REPEAT = re.compile(r"\b(rep\w*|batch|plate|well|run|exp\w*|date|day|operator|notes?|comments?|flag|qc)\b")
 _BOUND = re.compile(r"^([<>]=?|[≤≥]) *")
 
 
@@ -67,7 +70,7 @@ def read_response_table(table: Table, samples: Samples) -> list[Response]:
     if not link.column:
         return _samples_in_columns(table, frame, link, drug_columns if drug else [frame.columns[0]])
     rows = frame[frame[link.column].isin(link.keys)].set_index(link.column)
-    if drug:
+    if drug := drug or _unnamed_drug_column(rows):
         return _long(table, rows, link, drug)
     found = _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
     second = frame.iloc[0]
@@ -87,6 +90,17 @@ def _samples_in_columns(table: Table, frame: pd.DataFrame, link: Link, drug_colu
         return found
     drugs = dict(zip(names, frame[drug_columns].to_numpy(), strict=True))
     return [replace(each, drug=drugs[each.drug][0], drug_id=drugs[each.drug][1]) for each in found]
+
+
+def _unnamed_drug_column(rows: pd.DataFrame) -> str | None:
+    """Where samples repeat beside a column such as 'IC50', the text that tells their rows apart names the drugs."""
+    if rows.index.is_unique or not any(measure_in(name) and not screen_in(name) for name in rows.columns):
+        return None
+    for name, cells in rows.items():
+        is_label = not measure_in(str(name)) and not _REPEAT.search(words(str(name))) and not names_samples(str(name))
+        if is_label and all(map(is_text, cells.unique())) and cells.groupby(level=0).nunique().max() > 1:
+            return str(name)
+    return None
 
 
 def _one_spelling(table: Table, names: pd.Series, beside: pd.Series, distinct: Collection[str]) -> pd.Series:

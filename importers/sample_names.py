@@ -52,6 +52,11 @@ def _without_unit(name: str) -> str:
     return _loose(re.sub(r"(?i)[._ ](avg_signal|[fr]pkm|tpm|(read_?)?counts?)$", "", name))
 
 
+def _accession(name: str) -> str:
+    """GEO's raw files are named 'GSM123_anything.CEL'."""
+    return found[0] if (found := re.match(r"GSM\d+", _bare(name))) and not _COPY.fullmatch(name) else ""
+
+
 def _in_two_tissues(*names: str) -> bool:
     return len({found[0] for name in names if (found := _CCLE_TISSUE.search(name))}) > 1
 
@@ -61,7 +66,15 @@ def _barcode(length: int) -> Callable[[str], str]:
 
 
 # Tried in order. A spelling counts only if, on each side, a single name has it.
-_SPELLINGS: list[Callable[[str], str]] = [str.casefold, _bare, _loose, _without_tissue, _without_unit, _barcode(15)]
+_SPELLINGS: list[Callable[[str], str]] = [
+    str.casefold,
+    _bare,
+    _loose,
+    _without_tissue,
+    _without_unit,
+    _accession,
+    _barcode(15),
+]
 
 
 def names_samples(column: str) -> bool:

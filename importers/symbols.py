@@ -19,6 +19,7 @@ _PAIR = re.compile(
     r"(\S+) \((\d+|ENSG[\d.]+|Unknown)\)|(\S+?)\.\.(\d+)\.|([^|]+)\|(\d+|ENSG[\d.]+)"
     r"|(ENSG[\d.]+)[|_: ](?!PAR_Y)(\S+)|(\S+)[_:](ENSG[\d.]+)"
 )
+_STRINGTIE = re.compile(r"(?:M?STRG\.\d+\||([^|]+)\|(?=\1$))([^|]+)")  # 'MSTRG.5|TP53' or 'TP53|TP53'
 _MONTHS = {
     "feb": 2,
     "mar": 3,
@@ -105,6 +106,8 @@ def match_gene(identifier: str, *, entrez: bool = False) -> Match:
         return Match(symbol, "Entrez id") if symbol else Match(identifier, UNKNOWN)
     if pair := _PAIR.fullmatch(identifier):
         return _match_pair(identifier, *sorted(filter(None, pair.groups()), key=lambda part: part.startswith("ENSG")))
+    if (found := _STRINGTIE.fullmatch(identifier)) and (match := match_gene(found[2])).known:
+        return Match(match.name, "symbol with id")
     if symbol := _NAMES.previous.get(upper):
         return Match(symbol, "previous symbol")
     if symbol := _NAMES.upper.get(upper.replace(".", "-")):

@@ -116,3 +116,40 @@ def test_omnipath_signs(tmp_path):
     text = "source,target,is_directed,is_stimulation,is_inhibition\nEGFR,GRB2,1,1,0\nMDM2,TP53,1,0,1\nMYC,MAX,0,0,0\n"
     edges = read_network(write(tmp_path, "net.csv", text))
     assert cells(edges[["sign", "directed"]]) == {"sign": [1, -1, 0], "directed": [True, True, False]}
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ("Small Molecule", {"x": [1.0, 2.0, None], "y": [3.0, 6.0, None]}),
+        ("therapy", {"x": [1.0, 2.0, None], "y": [3.0, 6.0, None]}),
+        ("replicate", {"IC50": [2.0, 4.0, None]}),
+    ],
+)
+def test_replicates_are_averaged_but_different_drugs_are_not(tmp_path, column, expected):
+    text = f"cell_line,{column},IC50\nS1,x,1\nS2,x,2\nS1,y,3\nS2,y,6\n"
+    assert cells(upload(tmp_path, responses=text).dataset.responses) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "patient,age,os_months,EGFR,TP53\nA,50,140,-0.5,1.5\nB,61,84,0.5,2.5\n",
+        "gene,A,B\nage,50,61\nos_months,140,84\nEGFR,-0.5,0.5\nTP53,1.5,2.5\n",
+    ],
+)
+def test_clinical_numbers_beside_the_genes_are_annotations(tmp_path, text):
+    dataset = upload(tmp_path, text).dataset
+    assert cells(dataset.expression) == {"EGFR": [-0.5, 0.5], "TP53": [1.5, 2.5]}
+    assert cells(dataset.samples) == {"age": [50, 61], "os_months": [140, 84]}
+
+
+def test_raw_file_names_match_their_geo_accession(tmp_path):
+    expression = expression_of("GSM1_liver.CEL.gz", "GSM12_lung.CEL", "GSM3_a", "GSM3_b")
+    dataset = upload(tmp_path, expression, samples="sample,age\nGSM12,60\nGSM1,50\nGSM3,70\n").dataset
+    assert cells(dataset.samples) == {"age": [50, 60, None, None]}
+
+
+def test_stringtie_identifiers(tmp_path):
+    text = "gene_id,A,B\nMSTRG.5|TP53,1.5,2\nKRAS|KRAS,1.5,2\nEGFR|MYC,1.5,2\nMSTRG.7,1.5,2\n"
+    assert list(upload(tmp_path, text).dataset.expression) == ["TP53", "KRAS", "EGFR|MYC", "MSTRG.7"]
