@@ -26,7 +26,7 @@ def create_app(settings: Settings) -> Dash:
     server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=3)
     app = Dash(
         "markerlab",
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="Markerlab",
         update_title=None,
         index_string=_INDEX,

@@ -7,6 +7,7 @@ from typing import Any
 from dash import dcc, html
 
 from analysis.errors import UserError
+from analysis.registry import MODELS
 from components.cards import Card
 from components.layout import page_title, simulated_badge
 from pages.explorer import explorer
@@ -29,6 +30,8 @@ def _runs(visit: Visit, address: Address) -> dict[str, Job]:
         run = find_run(visit, run_id)
         if run.status != "done":
             raise UserError(f"'{run.name}' has no result to compare: it is {run.status}.")
+        if run.method not in MODELS:
+            raise UserError(f"'{run.name}' was not trained here, so it has no held-out figures to compare.")
         named[f"{run.name} ({number})" if run.name in named else run.name] = run
     return named
 

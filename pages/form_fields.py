@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel
 
 from analysis.data import Dataset
 from analysis.registry import find_method
@@ -94,7 +95,8 @@ def form_blocks(draft: Draft, catalogue: Catalogue, parent: str | None) -> dict[
     for block in blocks(draft, COHORTS):
         found[block] = list(_selection_fields(block, field_schemas(Cohort), _COHORT, draft, catalogue))
     options = [Field("models", _MODELS, catalogue.models(but=parent))] if method.compares_models else []
-    for key, schema in field_schemas(method.options).items():
+    model: type[BaseModel] = method.options
+    for key, schema in field_schemas(model).items():
         options.append(
             Field(f"options.{key}", schema, _option_choices(schema, draft, catalogue), advanced=not schema.get("basic"))
         )

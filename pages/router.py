@@ -29,12 +29,13 @@ def install_pages(app: Dash) -> None:
         theme=MANTINE_THEME,
         forceColorScheme="light",
     )
-    for function, *dependencies in [
+    in_browser: list[tuple[Any, ...]] = [
         ("follow", Output("place", "data"), Output("selection", "data"), Input("url", "href")),
         ("control", Input({"control": ALL, "card": ALL, "drawn": ALL}, "value")),
         ("point", Input({"figure": ALL, "opens": ALL, "tab": ALL}, "clickData")),
         ("row", Input({"grid": ALL, "opens": ALL, "tab": ALL, "column": ALL}, "cellClicked")),
-    ]:
+    ]
+    for function, *dependencies in in_browser:
         app.clientside_callback(ClientsideFunction("markerlab", function), *dependencies)
 
 

@@ -76,7 +76,7 @@ def layout(visit: Visit, address: Address) -> list[Any]:
 
 
 def _evidence_states(visit: Visit, run: Job) -> list[Any]:
-    states = []
+    states: list[Any] = []
     for job in evidence_of(visit.store, run) if visit.viewer.owns(run) else ():
         title = find_method(job.method).title
         if job.status in UNFINISHED:

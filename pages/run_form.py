@@ -20,6 +20,7 @@ from pages.run import find_run
 from pages.run_preview import preview
 from pages.run_view import RunView
 from pages.suggestions import suggest
+from storage.access import NotFoundError
 from storage.overview import outlying_samples
 from storage.runs import current_spec
 from workers.runs import check_run, submit_run
@@ -155,7 +156,10 @@ def _spec(draft: Draft, catalogue: Catalogue, parent: str | None, href: str) -> 
 
 def _continued(visit: Visit, spec: Spec, run_id: str) -> Spec:
     """Thresholds that were chosen on a cohort's outcomes stay exploratory when they are run again on that cohort."""
-    run = find_run(visit, run_id)
+    try:
+        run = find_run(visit, run_id)
+    except NotFoundError:  # deleted while the form was open
+        return spec
     if not (run.outcome.get("exploratory") and run.method == spec.method):
         return spec
     before, now = (
