@@ -71,10 +71,10 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
 
 def _graph(card: Card, figure: go.Figure) -> dcc.Graph:
     drawn = figure_json(figure, stamp=" · ".join(filter(None, [card.badge, "Simulated data" * card.simulated])))
-    graph = dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"].get("height", 380)})
+    named: dict[str, Any] = {}
     if card.opens:
-        graph.id = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}
-    return graph
+        named["id"] = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}
+    return dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"].get("height", 380)}, **named)
 
 
 def _downloads(card: Card, live: bool) -> html.Div:

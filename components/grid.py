@@ -51,7 +51,7 @@ def _rounded(cell: Any) -> object:
     if isinstance(cell, bool | np.bool_):
         return "yes" if cell else "no"
     if isinstance(cell, float | np.floating):
-        return float(f"{cell:.3g}" if abs(cell) < 1000 else f"{cell:.0f}")
+        return float(f"{cell:.3g}" if abs(float(cell)) < 1000 else f"{cell:.0f}")
     return cell
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel
 
 from analysis.registry import find_method
 from analysis.spec import Cohort, Selection, Spec, Study, Train
@@ -18,7 +19,8 @@ def methods_cards(view: View, evidence: list[View], provenance: Mapping[str, Any
             "Methods paragraph", "Written from this run's options, for a manuscript.", text=paragraphs, wide=True
         )
     if view.spec.options:
-        schemas = field_schemas(find_method(view.spec.method).options)
+        model: type[BaseModel] = find_method(view.spec.method).options
+        schemas = field_schemas(model)
         options = [
             (schemas[key]["title"], value_in_words(schemas[key], value))
             for key, value in view.spec.options.items()

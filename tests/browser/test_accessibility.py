@@ -2,6 +2,7 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from tests.browser.steps import open_tab, settle
 from tests.servers import dashboard
@@ -43,7 +44,7 @@ def test_no_page_has_a_serious_fault(new_page, tmp_path):
             findings += serious_findings(page)
 
         page.get_by_role("button", name="Download", exact=True).click()
-        page.wait_for_function("() => getComputedStyle(document.querySelector('[role=dialog]')).opacity === '1'")
+        expect(page.get_by_role("dialog")).to_have_css("opacity", "1")  # contrast is judged once it has faded in
         findings += serious_findings(page)
         with page.expect_download() as download:
             page.get_by_role("button", name="Report", exact=True).click()
