@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import pearson
 from analysis.matrices import mid_ranks
 from analysis.result import Estimate, Verdict
 
@@ -20,17 +21,6 @@ def verdict_of(low: float, high: float, chance: float = 0.0) -> Verdict:
 
 def no_estimate(metric: str) -> Estimate:
     return Estimate(metric=metric, value=None, low=None, high=None, verdict="inconclusive")
-
-
-def pearson(x: np.ndarray, y: np.ndarray) -> float:
-    """NaN if either side is constant."""
-    if len(x) < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:
-        return math.nan
-    return float(np.corrcoef(x, y)[0, 1])
-
-
-def spearman(x: np.ndarray, y: np.ndarray) -> float:
-    return pearson(mid_ranks(x), mid_ranks(y)) if len(x) else math.nan
 
 
 def fisher_estimate(metric: str, r: float, freedom: float, widen: float = 1.0) -> Estimate:

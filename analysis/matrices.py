@@ -18,6 +18,11 @@ def take(expression: pd.DataFrame, samples: pd.Index, genes: pd.Index) -> pd.Dat
     return pd.DataFrame(picked, index=samples, columns=genes, copy=False)
 
 
+def thin(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spaced positions, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
 @dataclass(frozen=True)
 class Moments:
     """Per gene, over the samples that have a value. A constant gene has a variance of exactly 0."""
@@ -46,6 +51,12 @@ def _block_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     offset = shifted.sum(axis=0) / np.maximum(count, 1)
     squares = np.einsum("ij,ij->j", shifted, shifted) - count * offset**2
     return count, origin + offset, squares / np.maximum(count - 1, 1)
+
+
+def z_scores(values: np.ndarray, training: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """In SDs from the mean of the training rows. Gaps and constant genes become 0."""
+    spread = moments(values[training])
+    return np.nan_to_num((values - spread.mean) / np.sqrt(np.where(spread.variance > 0, spread.variance, np.inf)))
 
 
 def fill_gaps(values: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustering import principal_components
-from analysis.matrices import mid_ranks, moments, take
+from analysis.correlation import correlate_known, log_p
+from analysis.matrices import mid_ranks, moments, take, thin
 
 MOST_VALUES = 4_000_000
 FEWEST_GENES = 1000
@@ -50,7 +51,7 @@ def describe(expression: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _evenly(names: pd.Index, most: int) -> pd.Index:
-    return names[np.linspace(0, len(names) - 1, min(len(names), max(most, 2))).round().astype(int)]
+    return names[thin(len(names), max(most, 2))]
 
 
 def _quantiles(rows: np.ndarray, levels: list[float]) -> np.ndarray:
@@ -64,16 +65,7 @@ def _quantiles(rows: np.ndarray, levels: list[float]) -> np.ndarray:
 def _likeness(values: np.ndarray) -> np.ndarray:
     """Each sample's correlation with the median profile, over the genes that it has."""
     typical = _quantiles(values.T, [0.5])[:, 0]
-    return _correlate_rows(values, np.broadcast_to(typical, values.shape))
-
-
-def _correlate_rows(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Pearson's r of each pair of rows, where both have a value; NaN if either is constant there."""
-    known = ~(np.isnan(first) | np.isnan(second))
-    count = np.maximum(known.sum(axis=1, keepdims=True), 1)
-    x, y = (np.where(known, rows - rows.sum(axis=1, keepdims=True, where=known) / count, 0) for rows in (first, second))
-    spread = np.sqrt(np.einsum("ij,ij->i", x, x) * np.einsum("ij,ij->i", y, y))
-    return np.einsum("ij,ij->i", x, y) / np.where(spread > 1e-12, spread, np.nan)
+    return correlate_known(values, typical)
 
 
 def outlying_limit(likeness: np.ndarray) -> float:
@@ -87,18 +79,13 @@ def outlying_limit(likeness: np.ndarray) -> float:
 
 def drug_correlations(gene: pd.Series, responses: pd.DataFrame) -> pd.DataFrame:
     """Spearman's correlation of one gene with each response, strongest evidence first: `response`, `n`, `rho`, `p`."""
-    from scipy.special import stdtr
-
     drugs = responses.to_numpy(dtype=float).T
     both = ~np.isnan(drugs) & gene.notna().to_numpy()
-    rho = _correlate_rows(*(mid_ranks(np.where(both, values, np.nan)) for values in (gene.to_numpy(), drugs)))
+    rho = correlate_known(*(mid_ranks(np.where(both, values, np.nan)) for values in (gene.to_numpy(), drugs)))
     table = pd.DataFrame({"response": responses.columns, "n": both.sum(axis=1), "rho": rho})
     table = table[table["n"] >= FEWEST_PAIRS].dropna()
-    freedom = table["n"] - 2
-    t = table["rho"].abs() * np.sqrt(freedom / (1 - table["rho"] ** 2).clip(lower=1e-12))
-    return (
-        table.assign(p=2 * stdtr(freedom, -t), t=t).sort_values(["p", "t"], ascending=[True, False]).drop(columns="t")
-    )
+    evidence = log_p(table["rho"].to_numpy(), table["n"].to_numpy())
+    return table.assign(p=np.exp(evidence)).iloc[np.argsort(evidence, kind="stable")]
 
 
 def survival_columns(samples: pd.DataFrame) -> dict[str, str | None]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fingerprints import FEWEST_PROBES, fingerprints, recognise
-from analysis.matrices import BLOCK_VALUES, moments, take
+from analysis.matrices import BLOCK_VALUES, take, z_scores
 
 NAME_CHECKS = 256  # so few values that a model file gives no name away
 CHANCE_OF_MISTAKE = 1e-3
@@ -53,11 +53,11 @@ class Seen:
         genes = self.fingerprints.columns.intersection(expression.columns, sort=False)
         if len(genes) < FEWEST_PROBES or len(samples) < 2:
             return rows
-        found = np.vstack([_z_scores(take(expression, batch, genes).to_numpy()) for batch in batches])
+        found = np.vstack([z_scores(take(expression, batch, genes).to_numpy()) for batch in batches])
         checks, runners_up = _name_checks(samples), 0
         for source in np.flatnonzero(np.bincount(self.source) > 1):
             own = np.flatnonzero(self.source == source)
-            paired, nearest = _mutual_nearest(found, _z_scores(self.fingerprints[genes].to_numpy()[own]))
+            paired, nearest = _mutual_nearest(found, z_scores(self.fingerprints[genes].to_numpy()[own]))
             first, second = (checks[paired, None] == self.name_check[own[nearest]]).T
             rows.iloc[paired[first]] = own[nearest[first, 0]]
             runners_up += int(second.sum())
@@ -78,11 +78,6 @@ def _name_checks(names: pd.Index) -> np.ndarray:
     """Case and punctuation are ignored, since R turns "NCI-H23" into "NCI.H23"."""
     plain = ("".join(filter(str.isalnum, str(name).casefold())) for name in names)
     return np.array([zlib.crc32(name.encode()) % NAME_CHECKS for name in plain], dtype=np.uint8)
-
-
-def _z_scores(values: np.ndarray) -> np.ndarray:
-    spread = moments(values)
-    return np.nan_to_num((values - spread.mean) / np.sqrt(np.where(spread.variance > 0, spread.variance, np.inf)))
 
 
 def _mutual_nearest(found: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

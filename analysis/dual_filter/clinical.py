@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.dual_filter.correlation import least_correlation, unit_rows
+from analysis.correlation import correlate_rows, least_correlation, unit_rows
 from analysis.dual_filter.options import DualFilterOptions
 
 Folds = list[list[np.ndarray]]  # for each repeat, the patients of each fold
@@ -92,4 +92,4 @@ def in_sample_scores(
 
 def benefit_correlation(scores: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Pearson's r along the last axis, positive when low scores go with long times; 0 if the scores are constant."""
-    return (unit_rows(scores) * unit_rows(-times)).sum(axis=-1)
+    return correlate_rows(scores, -times)

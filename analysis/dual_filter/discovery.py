@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import log_p, unit_rows
 from analysis.dual_filter.contrasts import group_t, tail_test
-from analysis.dual_filter.correlation import log_p, unit_rows
 from analysis.dual_filter.ensemble import Ensemble, average, candidate_genes
 from analysis.dual_filter.fitness import delta_fitness, fitness
 from analysis.dual_filter.options import DualFilterOptions
 from analysis.dual_filter.pathways import membership
 from analysis.dual_filter.plan import Plan
 from analysis.enrichment import enrich
+from analysis.matrices import z_scores
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,6 @@ def _top_pathways(enriched: pd.DataFrame, options: DualFilterOptions) -> pd.Data
     return enriched.assign(significant=significant).head(count)
 
 
-def standardised(expression: np.ndarray, training: np.ndarray) -> np.ndarray:
-    """z-scores with the mean and standard deviation of the training rows."""
-    spread = expression[training].std(axis=0, ddof=1)
-    return (expression - expression[training].mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
-
-
 def patient_scores(found: Discovery, patients: np.ndarray, training: np.ndarray) -> np.ndarray:
     """Each patient's t of the biomarker genes from H < 0 pathways against those from H > 0; low is sensitive.
 
@@ -76,4 +71,4 @@ def patient_scores(found: Discovery, patients: np.ndarray, training: np.ndarray)
     side = found.genes.loc[found.biomarkers, "mean_h"].to_numpy()
     if min((side < 0).sum(), (side > 0).sum()) < 2:
         return np.full(len(patients), np.nan)
-    return group_t(standardised(patients[:, found.biomarkers], training).T, side < 0, side > 0)
+    return group_t(z_scores(patients[:, found.biomarkers], training).T, side < 0, side > 0)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.conclusion import Findings, conclude
+from analysis.correlation import pearson
 from analysis.cutoffs import valley_or_median
 from analysis.dual_filter import clinical, tables, wording
 from analysis.dual_filter.discovery import Discovery, patient_scores
@@ -14,7 +15,7 @@ from analysis.dual_filter.forests import best_boundary
 from analysis.dual_filter.held_out import METRIC, permutation_test, statistics
 from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
-from analysis.held_out import fisher_estimate, no_estimate, pearson
+from analysis.held_out import fisher_estimate, no_estimate
 from analysis.matrices import take
 from analysis.model import LinearScorer, Model, ShuffleTest
 from analysis.result import Estimate, Published, Result

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from analysis.dual_filter.correlation import log_p, unit_rows
+from analysis.correlation import correlate_rows, log_p, unit_rows
 from analysis.dual_filter.kernels.draws import draw_subsets
 from analysis.dual_filter.kernels.ridge import Fits, coefficients, fit_subsets
 from analysis.dual_filter.options import DualFilterOptions
@@ -68,7 +68,7 @@ class ModelSpace:
             "key": keys,
             "components": fits.components,
             "penalty": fits.penalty,
-            "fit_r": (unit_rows(fits.fitted) * unit_rows(fits.observed)).sum(axis=1),
+            "fit_r": correlate_rows(fits.fitted, fits.observed),
             "range_share": range_share,
             "preclinical_r": r,
             "preclinical_log_p": log_p(r, lines.shape[1]),

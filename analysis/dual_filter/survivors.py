@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import log_p
 from analysis.dual_filter import clinical
-from analysis.dual_filter.correlation import log_p
 from analysis.dual_filter.options import DualFilterOptions
 from analysis.dual_filter.search import BATCH, ModelSpace
 from analysis.result import Tables

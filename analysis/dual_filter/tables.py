@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dual_filter.contrasts import tail_test
-from analysis.dual_filter.discovery import Discovery, enrichment_of, standardised
+from analysis.dual_filter.discovery import Discovery, enrichment_of
 from analysis.dual_filter.ensemble import average, candidate_genes, favoured, recurrence
 from analysis.dual_filter.fitness import fitness
 from analysis.dual_filter.held_out import whole_sets
@@ -12,6 +12,7 @@ from analysis.dual_filter.options import CONTRAST_P
 from analysis.dual_filter.pathways import extreme_pathways, meta_clusters
 from analysis.dual_filter.plan import Plan
 from analysis.enrichment import benjamini_hochberg
+from analysis.matrices import thin, z_scores
 from analysis.result import Tables
 from analysis.signature import GENE_PREFIX
 
@@ -100,15 +101,13 @@ def pathway_tables(plan: Plan, found: Discovery, exceeded: np.ndarray) -> dict[s
 
 def gene_tables(plan: Plan, found: Discovery) -> Tables:
     """The pathways' genes, and their z-scores in patients spread evenly over the times."""
-    everyone = np.arange(len(plan.times))
-    z = standardised(plan.patients[:, found.genes.index], everyone)
+    z = z_scores(plan.patients[:, found.genes.index])
     names, biomarker = plan.panel.genes[found.genes.index], found.genes["biomarker"].to_numpy()
     genes = found.genes.assign(impact=np.nan)
     genes.insert(0, "gene", names)
     genes.loc[biomarker, "impact"] = impact_values(plan.patients[:, found.biomarkers])
 
-    evenly = np.linspace(0, len(everyone) - 1, min(len(everyone), DRAWN_PATIENTS)).round().astype(int)
-    drawn = np.argsort(-plan.times, kind="stable")[evenly]
+    drawn = np.argsort(-plan.times, kind="stable")[thin(len(plan.times), DRAWN_PATIENTS)]
     expression = pd.DataFrame(z[drawn].astype(np.float32), columns=GENE_PREFIX + names.astype(str))
     patients = pd.DataFrame({"sample": plan.outcomes.index[drawn], "time": plan.times[drawn]})
     return {"pathway_genes": genes, "_patient_genes": patients.join(expression)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import correlate_known
 from analysis.held_out import auc
 from analysis.matrices import mid_ranks
 from analysis.method import Inputs
@@ -42,9 +43,7 @@ class ControlCohort:
             return np.nan_to_num(np.sign(fits.coefficient[:, 0]) * np.sqrt(2 * gain))
         if self.judged_by == "auc":
             return auc(-risks, self.rows["responder"].to_numpy() == 1)
-        ranks = pd.DataFrame(mid_ranks(risks).T, index=self.rows.index)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return ranks.corrwith(self.rows["observed"].rank()).fillna(0).to_numpy()
+        return np.nan_to_num(correlate_known(mid_ranks(risks), mid_ranks(self.rows["observed"].to_numpy())))
 
 
 def control_cohorts(inputs: Inputs, model: Model, refitted: np.ndarray) -> tuple[list[ControlCohort], list[str]]:

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from analysis.matrices import thin
 from analysis.method import Outputs
 from analysis.pathway_net.pathifier import NoCurveError, PathwayCurve, draw_subsamples, fit_pathway, stable_components
 from analysis.pathway_net.plan import CURVES, Plan
@@ -54,7 +55,7 @@ def _fit(plan: Plan, number: int, genes: np.ndarray, subsamples: np.ndarray) -> 
 def drawn_rows(plan: Plan) -> np.ndarray:
     """The training samples that figures show: all, or an even share."""
     rows = plan.design.final.training
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_DRAWN_SAMPLES)).round().astype(int)]
+    return rows[thin(len(rows), MOST_DRAWN_SAMPLES)]
 
 
 def blocks_of(plan: Plan, outputs: Outputs, stage: int, number: int) -> Iterator[Tables]:

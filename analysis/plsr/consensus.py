@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.plsr.genes import unit_columns
+from analysis.correlation import correlate_rows
 from analysis.plsr.kernel import predict_many, score_many
 from analysis.plsr.options import PlsrOptions
 from analysis.plsr.splits import Lines, models_per_batch
@@ -42,7 +42,7 @@ def agree_on_weights(weights: Mapping[int, np.ndarray]) -> tuple[np.ndarray, int
     by_model = np.column_stack(list(weights.values()))
     vectors, strengths, _ = np.linalg.svd(by_model, full_matrices=False)
     consensus = np.abs(vectors[:, 0]) * strengths[0] / np.sqrt(len(weights))
-    return consensus, list(weights)[np.argmax(unit_columns(consensus) @ unit_columns(by_model))]
+    return consensus, list(weights)[np.argmax(correlate_rows(by_model.T, consensus))]
 
 
 def forward_curves(lines: Lines, ranking: np.ndarray, trained_on: np.ndarray, options: PlsrOptions) -> pd.DataFrame:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.conclusion import Findings, conclude_panel
+from analysis.correlation import pearson
 from analysis.cutoffs import resistant_lines, valley, valley_or_median
-from analysis.held_out import auc, auc_estimate, held_out_correlation, pearson
+from analysis.held_out import auc, auc_estimate, held_out_correlation
 from analysis.method import Outputs
 from analysis.model import LinearScorer, Model
 from analysis.panel import Panel

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import unit_rows
 from analysis.enrichment import benjamini_hochberg
 from analysis.matrices import moments
 from analysis.plsr.options import PlsrOptions
@@ -34,17 +35,11 @@ def trained_lines(response: np.ndarray, options: PlsrOptions) -> np.ndarray:
     return (response <= low) | (response >= high)
 
 
-def unit_columns(values: np.ndarray) -> np.ndarray:
-    """Centred and of length 1, so that products are correlations. A constant becomes zero."""
-    centred = values - values.mean(axis=0)
-    return centred / np.where(np.ptp(values, axis=0) > 0, np.linalg.norm(centred, axis=0), np.inf)
-
-
 def correlate_genes(
     expression: np.ndarray, response: np.ndarray, permutations: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Each gene's r, with the two-sided p and q of its Fisher z against a normal fitted to its own permutations."""
-    genes, target = unit_columns(expression), unit_columns(response)
+    genes, target = unit_rows(expression.T).T, unit_rows(response)
     total, squares = np.zeros((2, genes.shape[1]))
     for start in range(0, permutations, PERMUTATIONS_AT_ONCE):
         shuffled = rng.permuted(np.tile(target, (min(PERMUTATIONS_AT_ONCE, permutations - start), 1)), axis=1)

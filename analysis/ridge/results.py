@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.conclusion import Findings, conclude, conclude_panel
+from analysis.correlation import pearson
 from analysis.enrichment import enrich, merge_collections
-from analysis.held_out import CROSS_VALIDATED, fisher_estimate, held_out_correlation, pearson
+from analysis.held_out import CROSS_VALIDATED, fisher_estimate, held_out_correlation
 from analysis.model import Model
 from analysis.result import Published, Result, Tables
 from analysis.ridge.borrowing import FEWEST_FOR_GENERAL, GENERAL_WEIGHT, LEADING_GENES

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.held_out import CROSS_VALIDATED, Z95, auc_estimate, fisher_estimate, pearson, spearman, verdict_of
+from analysis.correlation import pearson, spearman
+from analysis.held_out import CROSS_VALIDATED, Z95, auc_estimate, fisher_estimate, verdict_of
 from analysis.model import Model, Scale
 from analysis.validation.classification import brier_score, call_metrics
 from analysis.validation.survival import concordance, cox, kaplan_meier, log_rank, proportional_hazards_p

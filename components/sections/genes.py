@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from analysis.correlation import spearman
 from analysis.enrichment import GENE_SEPARATOR
-from analysis.held_out import spearman
 from analysis.signature import GENE_PREFIX
 from analysis.validation.survival import log_rank
 from components import theme

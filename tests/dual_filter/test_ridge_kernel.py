@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.dual_filter.correlation import least_correlation, log_p
+from analysis.correlation import least_correlation, log_p
 from analysis.dual_filter.kernels.draws import draw_subsets
 from analysis.dual_filter.kernels.ridge import coefficients, fit_subsets
 from analysis.dual_filter.options import DualFilterOptions

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustering import ward_tree
-from analysis.dual_filter.correlation import unit_rows
+from analysis.correlation import unit_rows
 from analysis.dual_filter.pathways import membership, network_edges
 from components import theme
 from components.cards import Card, Opens, View

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustering import prune_tree, ward_tree
+from analysis.correlation import pearson
 from analysis.dual_filter.pathways import membership, pathway_tree
-from analysis.held_out import pearson
 from components import theme
 from components.cards import Card, Choice, Opens, View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap

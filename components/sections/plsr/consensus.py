@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from analysis.held_out import pearson
+from analysis.correlation import pearson
 from components import theme
 from components.cards import Card, View
 from components.figures import scatter
