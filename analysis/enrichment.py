@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data import GeneSets
 from analysis.errors import UserError
-from analysis.selection import listed
+from analysis.wording import listed
 
 GENE_SEPARATOR = ", "
 

@@ -17,8 +17,8 @@ from analysis.matrices import take
 from analysis.options import CutoffRule, ModelOptions
 from analysis.result import Tables, Verdict
 from analysis.seen import Seen
-from analysis.selection import listed
 from analysis.spec import Selection, Strict
+from analysis.wording import listed
 
 MAX_MISSING_WEIGHT = 0.3
 

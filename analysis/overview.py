@@ -3,8 +3,6 @@
 A large matrix is read in part, so that the work stays about the same at any size.
 """
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -21,12 +19,6 @@ OUTLYING_Z = 3.5  # Iglewicz and Hoaglin's limit for a z-score from the median a
 LEAST_GAP = 0.05  # among near-identical samples, a small drop in correlation means nothing
 FEWEST_TO_JUDGE = 8
 FEWEST_PAIRS = 10
-
-_TIME = (
-    r"^pfs(?!.*(event|status|cens|ind))|progression.*(time|month|day)",
-    r"^(os|dfs|rfs|dss|efs|ttp)(\W*_?(month|day|week|year|time).*)?$|time|surviv|follow",
-)
-_EVENT = r"event|status|cens|cnsr|vital|dead|death"
 
 
 def describe(expression: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -86,18 +78,3 @@ def drug_correlations(gene: pd.Series, responses: pd.DataFrame) -> pd.DataFrame:
     table = table[table["n"] >= FEWEST_PAIRS].dropna()
     evidence = log_p(table["rho"].to_numpy(), table["n"].to_numpy())
     return table.assign(p=np.exp(evidence)).iloc[np.argsort(evidence, kind="stable")]
-
-
-def survival_columns(samples: pd.DataFrame) -> dict[str, str | None]:
-    """The columns that, by their names, hold survival times (progression first), each with its event column."""
-    numeric = [name for name in samples.select_dtypes("number") if samples[name].nunique() > 2]
-    times = [name for pattern in _TIME for name in numeric if re.search(pattern, name, re.IGNORECASE)]
-    events = [name for name in samples if re.search(_EVENT, name, re.IGNORECASE) and samples[name].nunique() <= 2]
-
-    def event_of(time: str) -> str | None:
-        stem = re.split(r"[\W_]", time)[0].casefold()
-        same_stem = (name for name in events if name.casefold().startswith(stem))
-        plain = (name for name in events if re.fullmatch(rf"({_EVENT})(ored|.status)?", name, re.IGNORECASE))
-        return next(same_stem, None) or next(plain, None)
-
-    return {time: event_of(time) for time in times}

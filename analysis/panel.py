@@ -15,9 +15,10 @@ from analysis.model import Model, Scale, Scorer, freeze
 from analysis.options import ModelOptions
 from analysis.responses import Response, read_response
 from analysis.seen import level_folds
-from analysis.selection import as_text, find_dataset, listed, sample_column, select_samples
+from analysis.selection import as_text, find_dataset, sample_column, select_samples
 from analysis.spec import Train
 from analysis.validation.outcomes import Outcomes, check_cohorts
+from analysis.wording import listed
 
 FEWEST_LINES = 20
 FEWEST_GENES = 10

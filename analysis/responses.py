@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data import Dataset, Measure
 from analysis.errors import UserError
-from analysis.selection import listed, suggest
+from analysis.wording import listed, suggest
 
 
 @dataclass(frozen=True)

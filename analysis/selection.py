@@ -1,28 +1,13 @@
 """Which samples of a dataset a spec means. `field` is the selection's place in the spec: `train`, `cohorts.0`."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 
 import pandas as pd
 
 from analysis.data import Dataset
 from analysis.errors import UserError
 from analysis.spec import Selection
-
-
-def listed(names: Iterable[object], limit: int = 6) -> str:
-    """The first few names, for a message."""
-    words = [str(name) for name in names]
-    return ", ".join(words[:limit]) + (f" and {len(words) - limit:,} more" if len(words) > limit else "")
-
-
-def suggest(name: str, known: Iterable[object]) -> str:
-    """A sentence that offers the nearest names, or else the first few."""
-    by_key = {str(option).casefold(): option for option in known}
-    longer = [key for key in by_key if key.startswith(name.casefold())]
-    if close := longer[:6] or get_close_matches(name.casefold(), by_key):
-        return f"Did you mean {' or '.join(str(by_key[key]) for key in close)}?"
-    return f"It has: {listed(by_key.values())}." if by_key else "It has none."
+from analysis.wording import listed, suggest
 
 
 def find_dataset(datasets: Mapping[str, Dataset], selection: Selection, field: str) -> Dataset:

@@ -7,9 +7,9 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
 
 from analysis.errors import UserError
-from analysis.overview import survival_columns
 from analysis.registry import EVIDENCE, MODELS, find_method
 from analysis.spec import Spec
+from analysis.validation.columns import survival_columns
 from components.forms import draw_field, read_field, select_data, value_in_words
 from components.layout import link_button, message, page_title
 from pages.draft import COHORTS, MORE, Draft, blocks, draft_of, form_path, spec_of, with_block, without_block

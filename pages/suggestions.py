@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from analysis.data import Dataset
-from analysis.overview import survival_columns
+from analysis.validation.columns import survival_columns
 from pages.draft import COHORTS, Draft, blocks, where_value
 from pages.form_fields import Catalogue, levels
 

@@ -7,10 +7,7 @@ import pandas as pd
 from analysis.dual_filter.discovery import Discovery
 from analysis.dual_filter.plan import Plan
 from analysis.dual_filter.survivors import Survivors
-
-
-def _signed(value: float, form: str = "g") -> str:
-    return format(value, form).replace("-", "−")
+from analysis.wording import signed
 
 
 def why_optimistic(shuffled: pd.Series) -> str:
@@ -48,7 +45,7 @@ def search_notes(plan: Plan, survivors: Survivors) -> Iterator[str]:
     if options.preclinical_log_p and full and survivors.log_p.max() < options.preclinical_log_p:
         yield (
             f"More than {options.survivors:,} models met the preclinical threshold. Only the best were kept, which "
-            f"amounts to ln p ≤ {_signed(survivors.log_p.max(), '.1f')}."
+            f"amounts to ln p ≤ {signed(survivors.log_p.max(), '.1f')}."
         )
 
 
@@ -74,7 +71,7 @@ def search_methods(plan: Plan, survivors: Survivors) -> str:
     options, accepted = plan.options, int(survivors.accepted(plan.options).sum())
     boundary = "the median time" if plan.responder_after is None else f"{plan.responder_after:g}"
     fixed = {"preclinical": options.preclinical_log_p, "clinical": options.clinical_log_p}
-    thresholds = "".join(f", {name} ln p ≤ {_signed(limit)}" for name, limit in fixed.items() if limit)
+    thresholds = "".join(f", {name} ln p ≤ {signed(limit)}" for name, limit in fixed.items() if limit)
     return (
         f"Following Covell (2017), {options.models:,} ridge models of the {plan.panel.label} of {plan.panel.drug} were "
         f"fitted with Cule and De Iorio's automatic penalty, each on {options.lines_per_model} of "

@@ -5,6 +5,7 @@ import pandas as pd
 from analysis.evidence.control_cohorts import OTHER_DRUGS, RANDOM
 from analysis.evidence.tissue_control import DIFFERENCE, MODEL, RESAMPLES, TISSUE, WITHIN
 from analysis.result import Tables, Verdict
+from analysis.wording import signed
 
 RIVALS = {RANDOM: "random genes", OTHER_DRUGS: "other drugs' models"}
 
@@ -45,9 +46,7 @@ def _in_cohort(ranks: pd.DataFrame) -> tuple[bool, str]:
 
 
 def _on_cell_lines(estimates: pd.DataFrame) -> tuple[bool, str]:
-    model, tissue, within = (
-        f"{value:.2f}".replace("-", "−") for value in estimates["value"].fillna(0)[[MODEL, TISSUE, WITHIN]]
-    )
+    model, tissue, within = (signed(value, ".2f") for value in estimates["value"].fillna(0)[[MODEL, TISSUE, WITHIN]])
     verdict = estimates["verdict"][DIFFERENCE]
     claim = {"supported": "beats", "inconclusive": "is not shown to beat", "opposite": "does worse than"}[verdict]
     sentence = f"On held-out cell lines the model {claim} guessing from the tissue alone (r {model} against {tissue})"

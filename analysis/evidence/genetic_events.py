@@ -12,7 +12,7 @@ from analysis.evidence.associations import (
 )
 from analysis.method import Inputs, Method, Outputs, Stage
 from analysis.result import Result, Summary
-from analysis.selection import listed
+from analysis.wording import listed
 
 MOST_VIEWED = 100
 EVENT_PREFIX = "event:"

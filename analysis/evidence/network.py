@@ -13,7 +13,7 @@ from analysis.evidence.associations import AssociationOptions, Events, associate
 from analysis.evidence.parent import Parent, parents
 from analysis.method import Inputs, Method, Outputs, Shard, Stage
 from analysis.result import Result, Summary, Tables
-from analysis.selection import listed, suggest
+from analysis.wording import listed, suggest
 
 FEWEST_TOUCHED = 2
 MOST_MUTATED = 15

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from analysis.errors import UserError
 from analysis.pathway_net.options import PathwayNetOptions
 from analysis.pathway_net.studies import Studies
-from analysis.selection import listed, suggest
+from analysis.wording import listed, suggest
 
 FEWEST_PER_CLASS = 5
 FEWEST_TO_TUNE = 3  # of each class in an outer fold's training part, and also the fewest tuning folds

@@ -9,7 +9,7 @@ from analysis.fingerprints import fingerprints, probe_genes, recognise
 from analysis.matrices import fill_gaps, moments, take
 from analysis.method import Inputs
 from analysis.panel import FEWEST_GENES, MAX_MISSING_SHARE, shared_genes, usable_in_cohorts
-from analysis.selection import listed
+from analysis.wording import listed
 
 
 def merge_studies(inputs: Inputs, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

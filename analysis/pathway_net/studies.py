@@ -12,15 +12,14 @@ from analysis.panel import training_of
 from analysis.selection import (
     as_text,
     find_dataset,
-    listed,
     matches,
     require_matches,
     sample_column,
     select_samples,
     selection_name,
-    suggest,
 )
 from analysis.spec import Study
+from analysis.wording import listed, suggest
 
 MOST_STUDIES = 100
 MOST_ANNOTATION_VALUES = 12

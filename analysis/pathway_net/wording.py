@@ -5,8 +5,8 @@ import pandas as pd
 
 from analysis.pathway_net.plan import Plan
 from analysis.result import Estimate
-from analysis.selection import listed
 from analysis.validation.wording import with_interval
+from analysis.wording import counted, listed
 
 WHY_OPTIMISTIC = "The pathway curves saw every class label before cross-validation, and the same folds chose α and λ."
 MANY_PATHWAYS = 100
@@ -49,7 +49,7 @@ def methods_text(plan: Plan, pathways: pd.DataFrame, chosen: pd.Series) -> str:
     studies = training["study"].nunique()
     sentences = [
         f"Following Kim et al. (2019), a model of {other} against {reference} was trained on {len(training):,} samples "
-        f"from {'one study' if studies == 1 else f'{studies} studies'}, with {plan.expression.shape[1]:,} genes "
+        f"from {counted(studies, 'study', 'studies')}, with {plan.expression.shape[1]:,} genes "
         "measured in every dataset of the run."
     ]
     if design.blind.any():

@@ -14,7 +14,8 @@ from analysis.matrices import Moments, moments, take
 from analysis.method import Inputs
 from analysis.panel import FEWEST_LINES, training_of
 from analysis.responses import read_response
-from analysis.selection import kept_samples, listed, select_samples
+from analysis.selection import kept_samples, select_samples
+from analysis.wording import listed
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from analysis.validation.assess import (
 )
 from analysis.validation.groups import choose_cutoff, marker_groups
 from analysis.validation.outcomes import Outcomes, check_cohorts
-from analysis.validation.wording import cohort_sentence, p_text, validation_methods
+from analysis.validation.wording import cohort_sentence, validation_methods
+from analysis.wording import p_text
 
 PREDICTION_COLUMNS = [
     "dataset",

@@ -13,7 +13,6 @@ from analysis.responses import read_response
 from analysis.selection import (
     as_text,
     find_dataset,
-    listed,
     matches,
     require_matches,
     sample_column,
@@ -22,6 +21,7 @@ from analysis.selection import (
 )
 from analysis.spec import Cohort, Train
 from analysis.validation.survival import kaplan_meier
+from analysis.wording import listed
 
 MOST_RESPONSE_CLASSES = 12
 YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}

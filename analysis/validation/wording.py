@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.result import Estimate
+from analysis.wording import p_text, signed
 
 HARMONISED = {
     "combat": "mapped onto the training data by ComBat, with the training data as the reference batch",
@@ -28,17 +29,12 @@ def with_interval(name: str, value: float | None, low: float | None, high: float
         return f"{name} could not be estimated"
     chance = 0.5 if name == "AUC" else 0
     bounds = "" if low is None or high is None else f", 95% interval {_bound(low, chance)} to {_bound(high, chance)}"
-    return name + f" {value:.2f}{bounds}".replace("-", "−")
+    return f"{name} {signed(value, '.2f')}{bounds}"
 
 
 def _bound(value: float, chance: float) -> str:
     """With a third decimal where two would hide the side of chance that it lies on."""
-    return f"{value:.3f}" if round(value, 3) != round(value, 2) == chance else f"{value:.2f}"
-
-
-def p_text(p: float) -> str:
-    """With a third digit where two would hide the side of 0.05 that it lies on."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3g}" if round(p, 3) == 0.05 else f"p = {p:.2g}"
+    return signed(value, ".3f" if round(value, 3) != round(value, 2) == chance else ".2f")
 
 
 def held_out_sentence(estimate: Estimate, samples: str) -> str:

@@ -5,7 +5,8 @@ from scipy.stats import spearmanr
 
 from analysis import overview
 from analysis.clustering import principal_components
-from analysis.overview import describe, drug_correlations, survival_columns
+from analysis.overview import describe, drug_correlations
+from analysis.validation.columns import survival_columns
 from tests import real_data
 
 

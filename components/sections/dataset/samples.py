@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.overview import FEWEST_TO_JUDGE, OUTLYING_Z, QUANTILES
-from analysis.selection import listed
+from analysis.wording import listed
 from components import theme
 from components.cards import Card
 from components.figures.scatter import MOST_POINTS, horizontal_line, scatter_figure, thin, thinning_note

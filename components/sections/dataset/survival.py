@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.errors import UserError
-from analysis.overview import survival_columns
 from analysis.spec import Cohort
+from analysis.validation.columns import survival_columns
 from analysis.validation.outcomes import read_outcomes
 from analysis.validation.survival import kaplan_meier
 from components import theme

@@ -1,0 +1,33 @@
+"""Names and numbers as they stand in messages, notes and methods paragraphs."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def listed(names: Iterable[object], limit: int = 6) -> str:
+    """The first few names, for a message."""
+    words = [str(name) for name in names]
+    return ", ".join(words[:limit]) + (f" and {len(words) - limit:,} more" if len(words) > limit else "")
+
+
+def suggest(name: str, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest names, or else the first few."""
+    by_key = {str(option).casefold(): option for option in known}
+    longer = [key for key in by_key if key.startswith(name.casefold())]
+    if close := longer[:6] or get_close_matches(name.casefold(), by_key):
+        return f"Did you mean {' or '.join(str(by_key[key]) for key in close)}?"
+    return f"It has: {listed(by_key.values())}." if by_key else "It has none."
+
+
+def counted(count: int, one: str, several: str) -> str:
+    return f"one {one}" if count == 1 else f"{count} {several}"
+
+
+def signed(value: float, form: str = "g") -> str:
+    """With a true minus sign."""
+    return format(value, form).replace("-", "−")
+
+
+def p_text(p: float) -> str:
+    """With a third digit where two would hide the side of 0.05 that it lies on."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3g}" if round(p, 3) == 0.05 else f"p = {p:.2g}"
