@@ -11,6 +11,7 @@ from analysis.errors import UserError
 from analysis.wording import listed
 
 GENE_SEPARATOR = ", "
+SMALLEST_SET, LARGEST_SET = 5, 500
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
@@ -54,13 +55,7 @@ def merge_collections(available: Mapping[str, GeneSets], names: Sequence[str], f
 
 
 def enrich(
-    chosen: Iterable[str],
-    universe: Iterable[str],
-    gene_sets: GeneSets,
-    *,
-    min_size: int = 5,
-    max_size: int = 500,
-    min_overlap: int = 1,
+    chosen: Iterable[str], universe: Iterable[str], gene_sets: GeneSets, *, min_overlap: int = 1
 ) -> pd.DataFrame:
     """pathway, size, overlap, expected, p, q and genes, by rising p.
 
@@ -74,7 +69,7 @@ def enrich(
     hit = is_chosen[position]
     size, overlap = (np.bincount(sets, minlength=len(gene_sets)) for sets in (owner, owner[hit]))
     members = np.split(genes.to_numpy()[position[hit]], np.cumsum(overlap)[:-1])
-    tested = np.flatnonzero((size >= min_size) & (size <= max_size))
+    tested = np.flatnonzero((size >= SMALLEST_SET) & (size <= LARGEST_SET))
     p = hypergeometric_tail(overlap[tested], len(genes), size[tested], int(is_chosen.sum()))
     table = pd.DataFrame(
         {

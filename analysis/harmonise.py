@@ -89,11 +89,6 @@ def fit_mapping(reference: Reference, batch: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(mapping, index=genes[usable])
 
 
-def map_batch(reference: Reference, batch: pd.DataFrame) -> pd.DataFrame:
-    """One batch of two or more samples on the training scale by ComBat, with all the reference's genes."""
-    return _complete(reference, _mapped(batch, batch.index, fit_mapping(reference, batch)), reference.genes.index)
-
-
 def harmonise(
     reference: Reference,
     dataset: Dataset,

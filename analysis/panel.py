@@ -1,7 +1,7 @@
 """The training cell lines: `check_panel` reads no expression values, `load_panel` does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -78,9 +78,6 @@ class Panel:
             means = moments(train).mean
             train, test = fill_gaps(train, means), fill_gaps(test, means)
         return Fold(train, self.response[~held], test, np.flatnonzero(held))
-
-    def with_response(self, response: np.ndarray) -> "Panel":
-        return replace(self, response=response)
 
     def reference(self, options: ModelOptions) -> Reference:
         return Reference.of(self.expression, options.harmonisation)
@@ -215,8 +212,8 @@ def usable_expression(inputs: Inputs, lines: pd.Index) -> tuple[pd.DataFrame, li
     return take(dataset.expression, lines, genes[usable]), notes
 
 
-def load_panel(inputs: Inputs, *, folds: int = 5, fewest_lines: int = FEWEST_LINES) -> Panel:
-    outline = check_panel(inputs, folds=folds, fewest_lines=fewest_lines)
+def load_panel(inputs: Inputs, *, folds: int = 5) -> Panel:
+    outline = check_panel(inputs, folds=folds)
     response = outline.response
     expression, notes = usable_expression(inputs, outline.lines)
     tissue = None if outline.tissue is None else outline.tissue.to_numpy()

@@ -20,6 +20,7 @@ DENSITY_BINS = 60
 DRAWN_PATIENTS = 150
 EXTREME_LINES = 50
 CONTRAST_PATHWAYS = 5
+IMPACT_SHARE = 0.9
 
 
 def density(sample: pd.DataFrame) -> pd.DataFrame:
@@ -113,11 +114,11 @@ def gene_tables(plan: Plan, found: Discovery) -> Tables:
     return {"pathway_genes": genes, "_patient_genes": patients.join(expression)}
 
 
-def impact_values(expression: np.ndarray, share: float = 0.9) -> np.ndarray:
-    """Each gene's share of the variation in the leading singular vectors, which together hold `share` of it."""
+def impact_values(expression: np.ndarray) -> np.ndarray:
+    """Each gene's share of the variation in the leading singular vectors, which together hold most of it."""
     if not expression.size:
         return np.empty(0)
     _, singular, directions = np.linalg.svd(expression - expression.mean(axis=0), full_matrices=False)
-    leading = np.searchsorted(np.cumsum(singular**2), share * (singular**2).sum()) + 1
+    leading = np.searchsorted(np.cumsum(singular**2), IMPACT_SHARE * (singular**2).sum()) + 1
     impact = singular[:leading] ** 2 @ directions[:leading] ** 2
     return impact / (impact.sum() or 1)

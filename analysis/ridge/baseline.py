@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.held_out import held_out_correlation
 from analysis.matrices import fill_gaps, moments, take
 from analysis.method import Inputs
 from analysis.model import LinearScorer
 from analysis.panel import Panel, training_of
-from analysis.result import Estimate
 from analysis.ridge.borrowing import borrowing_ridge
 from analysis.ridge.leave_one_out import leave_one_out_ridge
 from analysis.ridge.screen import read_screen
@@ -24,17 +22,6 @@ def baseline_fold(panel: Panel, fold: int) -> np.ndarray:
     split = panel.split(fold)
     coefficients, intercept = leave_one_out_ridge(split.train_x, split.train_y)
     return split.test_x @ coefficients + intercept
-
-
-def baseline_scores(panel: Panel) -> np.ndarray:
-    scores = np.empty(len(panel.lines))
-    for fold in np.unique(panel.folds):
-        scores[panel.folds == fold] = baseline_fold(panel, fold)
-    return scores
-
-
-def baseline_estimate(panel: Panel) -> Estimate:
-    return held_out_correlation(baseline_scores(panel), panel.response, panel.folds)
 
 
 def panel_baselines(inputs: Inputs, genes: pd.Index) -> pd.DataFrame:

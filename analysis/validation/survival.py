@@ -119,9 +119,9 @@ class Cox:
         chance = math.exp(max(float(self.null_log_likelihood - self.log_likelihood), -700))
         return math.copysign(NormalDist().inv_cdf(min(chance, 0.5)), self.coefficient[0])
 
-    def hazard_ratio(self, covariate: int = 0, widen: float = 1.0) -> tuple[float, float, float]:
-        """Of a single fit, with its 95% interval. All NaN if it is not finite."""
-        centre, margin = self.coefficient[covariate], Z95 * widen * self.error[covariate]
+    def hazard_ratio(self, *, widen: float = 1.0) -> tuple[float, float, float]:
+        """Of a single fit's first covariate, with its 95% interval. All NaN if it is not finite."""
+        centre, margin = self.coefficient[0], Z95 * widen * self.error[0]
         value, low, high = np.exp(np.clip(centre + margin * np.array([0, -1, 1]), -700, 700)).tolist()
         return value, low, high
 

@@ -5,7 +5,7 @@ import pytest
 
 from analysis.combat import combat
 from analysis.errors import UserError
-from analysis.harmonise import Reference, harmonise, map_batch, quantile_normalise
+from analysis.harmonise import Reference, harmonise, quantile_normalise
 from analysis.matrices import moments
 from analysis.spec import Selection
 from tests.science_data import cell_lines, frozen_cases, subset, trial
@@ -44,7 +44,8 @@ def test_moments_skip_gaps_and_find_constants_exactly():
 def test_a_stored_reference_gives_what_combat_gives_with_all_the_training_data():
     training, cohort = cell_lines().expression, trial().expression
     together = combat(np.vstack([training, cohort]), np.repeat([0, 1], 60), reference=0)
-    np.testing.assert_allclose(map_batch(Reference.of(training, "combat"), cohort), together[60:])
+    found = harmonise(Reference.of(training, "combat"), trial(), WHOLE).expression
+    np.testing.assert_allclose(found, together[60:])
 
 
 def test_an_arm_is_cut_out_after_the_whole_dataset_is_harmonised():
@@ -69,7 +70,8 @@ def test_the_training_dataset_needs_no_mapping():
 def test_each_batch_is_mapped_on_its_own():
     reference, cohort = Reference.of(cell_lines().expression, "combat", batch_column="arm"), trial()
     found = harmonise(reference, cohort, WHOLE).expression
-    np.testing.assert_allclose(found.iloc[1::2], map_batch(reference, cohort.expression.iloc[1::2]))
+    alone = harmonise(Reference.of(cell_lines().expression, "combat"), subset(cohort, slice(1, None, 2)), WHOLE)
+    np.testing.assert_allclose(found.iloc[1::2], alone.expression)
 
 
 @pytest.mark.parametrize("method", ["combat", "joint-combat", "quantile", "none"])
