@@ -112,7 +112,7 @@ def worker(check: bool) -> None:
 @_json
 def import_(name: str, answers: Sequence[str], as_json: bool, **given: Any) -> None:
     """Import a dataset. Whatever no option settles is detected."""
-    from workers.console import import_files, print_import
+    from workers.console_sources import import_files, print_import
 
     files = {role: given.pop(role) for role in ("expression", "samples", "responses", "mutations", "probes")}
     print_import(*import_files(*_operator(), name, files, given, answers), as_json=as_json)
@@ -247,7 +247,7 @@ def export(what: str, folder: Path, sample_names: bool) -> None:
 @_json
 def list_(as_json: bool) -> None:
     """List datasets, gene sets, networks and runs."""
-    from workers.console import print_contents
+    from workers.console_sources import print_contents
 
     print_contents(*_operator(), as_json=as_json)
 
