@@ -1,21 +1,19 @@
 """The dual filter's kernels beside R, on simulated data of GDSC's size: python -m benchmarks.dual_filter
 
-RSCRIPT must name an R with the package ridge; FOREST_RSCRIPT one with randomForest, if that is another.
+RSCRIPT names an R with the package randomForest, and RIDGE_RSCRIPT one with ridge, if that is another.
 """
 
-import os
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from unittest.mock import patch
 
 import numpy as np
 
 from analysis.dual_filter.kernels.forest import Forests
 from analysis.dual_filter.options import DualFilterOptions
 from analysis.dual_filter.search import ModelSpace, keep_best, random_keys
-from benchmarks.timing import duration, print_table, time_python, time_r
+from benchmarks.timing import RIDGE_RSCRIPT, duration, print_table, time_python, time_r
 
 R_MODELS = """for (i in 1:200) {
   rows <- sample(nrow(x), 30); block <- x[rows, sample(ncol(x), 300)]; response <- y[rows]
@@ -37,7 +35,8 @@ def search(models: int, seed: int = 0) -> None:
 
 
 def ridge_rows() -> list[tuple[str, float, float]]:
-    in_r = time_r(R_MODELS, {"x": space().expression, "y": space().response}, setup="library(ridge)") / 200
+    data = {"x": space().expression, "y": space().response}
+    in_r = time_r(R_MODELS, data, setup="library(ridge)", rscript=RIDGE_RSCRIPT) / 200
     keys = random_keys(2000, np.random.default_rng(0))
     return [
         ("Search: draw, gather, fit and filter one model", time_python(lambda: search(100_000)) / 100_000, in_r),
@@ -54,9 +53,8 @@ def forest_row(patients: int, forests: int) -> tuple[str, float, float]:
     x = rng.normal(size=(patients, 60))
     y = x[:, :5].sum(axis=1) + rng.normal(size=patients) > 0
     ours = time_python(lambda: [Forests(x, 500).votes(y, np.arange(patients), rng) for _ in range(forests)])
-    with patch.dict(os.environ, RSCRIPT=os.environ.get("FOREST_RSCRIPT", os.environ.get("RSCRIPT", "Rscript"))):
-        code, setup = f"for (i in 1:{forests}) randomForest(x, factor(y))", "suppressMessages(library(randomForest))"
-        in_r = time_r(code, {"x": x, "y": y}, setup=setup)
+    code, setup = f"for (i in 1:{forests}) randomForest(x, factor(y))", "suppressMessages(library(randomForest))"
+    in_r = time_r(code, {"x": x, "y": y}, setup=setup)
     return f"One forest: 500 trees, {patients} patients, 60 genes", ours / forests, in_r / forests
 
 

@@ -65,10 +65,14 @@ def against_python_peers(alpha: float) -> list[object]:
     return [alpha, *map(duration, in_python), duration(glmnet)]
 
 
-if __name__ == "__main__":
+def main() -> None:
     if "--peers" in sys.argv:
         print_table(["α", "Markerlab", "skglm", "glum", "glmnet"], map(against_python_peers, (0.1, 0.5, 0.96)))
     else:
         cases = [(90, 752, alpha) for alpha in (0.0, 0.1, 0.5, 0.96)] + [(270, 1000, 0.5), (90, 5000, 0.5)]
         header = ["Samples × features", "α", "Markerlab", "cv.glmnet", "Ratio", "Our error", "glmnet's error"]
         print_table(header, (against_glmnet(*case) for case in cases))
+
+
+if __name__ == "__main__":
+    main()

@@ -64,7 +64,7 @@ def on_real_studies() -> Iterator[list[object]]:
         yield [f"**{name}**", count, area, overall.verdict, f"{published.value:.2f}", duration(seconds)]
 
 
-if __name__ == "__main__":
+def main() -> None:
     with threadpool_limits(1):
         run_in_process(METHOD, small_inputs("pathway-net", gene_sets=["Hallmark"], alpha=1))  # loads the kernels
         if "--real" in sys.argv:
@@ -72,3 +72,7 @@ if __name__ == "__main__":
         else:
             sizes = [(90, 12_000, 752)] + [(90, 20_000, 5000), (1000, 12_000, 752)] * ("--large" in sys.argv)
             print_table(["Samples", "Genes", "Pathways", "CPU", "Longest shard"], (at_size(*size) for size in sizes))
+
+
+if __name__ == "__main__":
+    main()

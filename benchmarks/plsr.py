@@ -79,7 +79,10 @@ def split_search() -> None:
     peers = {
         "scikit-learn": time_python(lambda: scikit_learn(roc_auc_score)),
         "scikit-learn, AUC by NumPy": time_python(lambda: scikit_learn(counted_auc)),
-        **{name: time_r(R_LOOP.format(**calls), data, setup="suppressMessages(library(pls))") for name, calls in R_CALLS.items()},
+        **{
+            name: time_r(R_LOOP.format(**calls), data, setup="suppressMessages(library(pls))")
+            for name, calls in R_CALLS.items()
+        },
     }
     rows = [
         (name, duration(total / PEER_SPLITS), f"{total / PEER_SPLITS / own:,.0f}×") for name, total in peers.items()
@@ -113,10 +116,14 @@ def run_seconds(inputs: Inputs) -> float:
     return time_python(lambda: run_in_process(METHOD, inputs), repeats=1, warm_up=False)
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", action="store_true", help="also time whole runs, which takes some minutes")
     arguments = parser.parse_args()
     split_search()
     if arguments.runs:
         print_table(["Whole run", "CPU"], ((name, duration(run_seconds(inputs))) for name, inputs in whole_runs()))
+
+
+if __name__ == "__main__":
+    main()

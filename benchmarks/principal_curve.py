@@ -24,6 +24,10 @@ def compare(samples: int, components: int) -> list[object]:
     return [samples, components, duration(ours / CURVES), duration(theirs / CURVES), f"{theirs / ours:.0f}×"]
 
 
-if __name__ == "__main__":
+def main() -> None:
     sizes = [(90, 4), (90, 10), (90, 25), (270, 25), (1000, 10)]
     print_table(["Samples", "Components", "Markerlab", "princurve", "Ratio"], (compare(*size) for size in sizes))
+
+
+if __name__ == "__main__":
+    main()

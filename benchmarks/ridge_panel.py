@@ -1,7 +1,8 @@
 """A whole-panel ridge run against `ridge::linearRidge`, on one core: `python -m benchmarks.ridge_panel`.
 
 Ours is the whole run of GDSC2 on BATTLE, held-out accuracy included. R's is one fit and prediction for one drug, on
-the 80% of the genes that oncoPredict keeps, with no held-out accuracy. Needs MARKERLAB_SHARED, and R's ridge package.
+the 80% of the genes that oncoPredict keeps, with no held-out accuracy. Needs MARKERLAB_SHARED, and an R with the
+package ridge: RIDGE_RSCRIPT, or else RSCRIPT.
 """
 
 from dataclasses import replace
@@ -10,7 +11,7 @@ from analysis.method import Inputs, run_in_process
 from analysis.ridge import METHOD
 from analysis.ridge.options import ONCOPREDICT
 from analysis.spec import Spec
-from benchmarks.timing import duration, print_table, time_python, time_r
+from benchmarks.timing import RIDGE_RSCRIPT, duration, print_table, time_python, time_r
 from knowledge.gene_sets import COLLECTIONS, load_gene_sets
 from tests.real_data import gdsc, patients
 
@@ -34,7 +35,9 @@ def main() -> None:
     shared = panel.expression.columns.intersection(battle.expression.columns)
     genes = shared[: int(0.8 * len(shared))]
     data = {"x": panel.expression.loc[response.index, genes], "y": response, "new": battle.expression[genes]}
-    theirs = time_r("cbind(1, new) %*% coef(linearRidge(y ~ x))", data, setup="library(ridge)", repeats=2)
+    theirs = time_r(
+        "cbind(1, new) %*% coef(linearRidge(y ~ x))", data, setup="library(ridge)", repeats=2, rscript=RIDGE_RSCRIPT
+    )
 
     rows = [[f"linearRidge, {len(response)} × {len(genes):,}", 1, duration(theirs), duration(theirs), 1.0]]
     for name, drugs, options in (("Default", list(counts.index), {}), ("oncoPredict preset", typical, ONCOPREDICT)):

@@ -9,9 +9,11 @@ Each cell is wall-clock / CPU on one core. Only the first counts waits for the d
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from statistics import median
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -20,11 +22,13 @@ from threadpoolctl import threadpool_limits
 from analysis.registry import find_method
 from analysis.spec import Cohort, Spec, Train
 from benchmarks.timing import duration, print_table
+from storage.access import Viewer
 from storage.accounts import operator
 from storage.datasets import save_dataset
 from storage.files import StoredTables
 from storage.jobs import UNFINISHED, release
 from storage.results import save_result
+from storage.schema import Job
 from storage.settings import Settings
 from storage.store import Store
 from tests import real_data
@@ -36,11 +40,11 @@ from workers.runs import submit_example, submit_run
 
 
 class Stopwatch:
-    def __init__(self):
+    def __init__(self) -> None:
         self.seconds = np.zeros(2)  # wall-clock, CPU
 
-    def timing(self, function):
-        def timed(*arguments):
+    def timing(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any) -> Any:
             self.seconds -= time.perf_counter(), time.process_time()
             try:
                 return function(*arguments)
@@ -50,7 +54,7 @@ class Stopwatch:
         return timed
 
 
-def overhead(store, job):
+def overhead(store: Store, job: Job) -> tuple[object, ...]:
     """Claiming, recording, writing, reading back and removing shards. Storing the result is given apart."""
     whole, science, reading, storing = (Stopwatch() for _ in range(4))
     method = find_method(job.method)
@@ -74,7 +78,7 @@ def overhead(store, job):
     return job.method, shards, *times, " / ".join(f"{share:.1%}" for share in added / whole.seconds)
 
 
-def start_delays(store, count=11):
+def start_delays(store: Store, count: int = 11) -> list[float]:
     delays = []
     with running_workers(store.settings, standby_for="ridge"):
         for _ in range(count):
@@ -84,13 +88,13 @@ def start_delays(store, count=11):
     return delays[1:]  # the first waited for the workers to start
 
 
-def submit_erlotinib(store, viewer, method):
+def submit_erlotinib(store: Store, viewer: Viewer, method: str) -> Job:
     arm = Cohort(dataset="battle", where={"treatment": "erlotinib"}, time="pfs_months", event="pfs_event")
     train = Train(dataset="gdsc", response="Erlotinib", sensitive="low")
     return submit_run(store, viewer, Spec(method=method, train=train, cohorts=[arm]))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("methods", nargs="*", default=["plsr", "dual-filter"])
     parser.add_argument("--server", action="store_true")

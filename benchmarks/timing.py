@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+RIDGE_RSCRIPT = os.environ.get("RIDGE_RSCRIPT", RSCRIPT)  # Debian has no package of ridge, so it may be in another R
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -27,11 +29,12 @@ def time_python(work: Callable[[], object], *, repeats: int = 3, warm_up: bool =
     return min(seconds)
 
 
-def time_r(code: str, data: Mapping[str, ArrayLike] | None = None, *, setup: str = "", repeats: int = 3) -> float:
+def time_r(
+    code: str, data: Mapping[str, ArrayLike] | None = None, *, setup: str = "", repeats: int = 3, rscript: str = RSCRIPT
+) -> float:
     """The least CPU seconds of `repeats` runs of R `code`, after an untimed `setup` such as `library(pls)`.
 
     Each entry of `data` becomes an R variable of doubles: a matrix if it has two dimensions, else a vector.
-    The environment variable RSCRIPT names the Rscript to use.
     """
     with tempfile.TemporaryDirectory() as folder:
         lines = [_hand_over(name, values, Path(folder)) for name, values in (data or {}).items()]
@@ -42,7 +45,7 @@ def time_r(code: str, data: Mapping[str, ArrayLike] | None = None, *, setup: str
             "writeLines(format(min(.seconds)), 'seconds.txt')",
         ]
         Path(folder, "timed.R").write_text("\n".join(lines))
-        command = [os.environ.get("RSCRIPT", "Rscript"), "timed.R"]
+        command = [rscript, "timed.R"]
         subprocess.run(command, cwd=folder, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL, check=True)
         return float(Path(folder, "seconds.txt").read_text())
 
