@@ -21,8 +21,8 @@ def import_files(
 ) -> tuple[Source, list[str]]:
     from importers.choices import AmbiguousFileError, Choices, Files
     from importers.dataset import import_dataset
+    from storage.datasets import save_dataset
     from storage.sources import free_name
-    from workers.imports import store_import
 
     name = free_name(store, viewer.user_id, "dataset", name)
     chosen = {key: value for key, value in given.items() if value is not None}
@@ -34,7 +34,9 @@ def import_files(
         imported = import_dataset(name, Files(**files), parse(Choices, chosen))
     except AmbiguousFileError as error:
         raise UserError(f"{error} {_how_to_answer(error.question)}") from error
-    record = store_import(store, imported, owner_id=viewer.user_id)
+    record = save_dataset(
+        store, imported.dataset, owner_id=viewer.user_id, notes=imported.notes, details=imported.details
+    )
     for question in imported.questions:
         click.echo(f"Left open: {question.text} {_how_to_answer(question)}", err=True)
     return record, imported.notes

@@ -8,24 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import UserError
-from importers.choices import AmbiguousFileError, Choices, Files, Imported
+from importers.choices import AmbiguousFileError, Choices, Files
 from importers.dataset import import_dataset
 from importers.public.catalogue import load_catalogue
 from storage.access import Viewer
-from storage.datasets import save_dataset, write_dataset
+from storage.datasets import write_dataset
 from storage.files import whole_folder
 from storage.overview import overview_in
 from storage.previews import Uploads, preview_folder
-from storage.schema import Job, Source
+from storage.schema import Job
 from storage.store import Store
 from storage.uploads import discard_upload, upload_folder, upload_path
 from workers.kinds import Report
-
-
-def store_import(store: Store, imported: Imported, *, owner_id: int | None, source_id: str | None = None) -> Source:
-    return save_dataset(
-        store, imported.dataset, owner_id=owner_id, notes=imported.notes, details=imported.details, source_id=source_id
-    )
 
 
 def run_import(store: Store, job: Job, report: Report) -> dict[str, Any]:

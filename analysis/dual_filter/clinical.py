@@ -50,7 +50,7 @@ def accept(fit: Agreement, preclinical_log_p: np.ndarray, options: DualFilterOpt
     return passed & (merit >= worst_kept)
 
 
-def draw_folds(patients: int, folds: int, repeats: int, rng: np.random.Generator) -> Folds:
+def repeated_folds(patients: int, folds: int, repeats: int, rng: np.random.Generator) -> Folds:
     """Folds that ignore the outcomes, so that they suit every shuffle of them equally."""
     return [np.array_split(rng.permutation(patients), folds) for _ in range(repeats)]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data import GeneSets
-from analysis.dual_filter.clinical import Folds, draw_folds
+from analysis.dual_filter.clinical import Folds, repeated_folds
 from analysis.dual_filter.options import SEARCH_OPTIONS, DualFilterOptions
 from analysis.dual_filter.search import ModelSpace
 from analysis.enrichment import merge_collections
@@ -135,7 +135,7 @@ class Plan:
     @cached_property
     def folds(self) -> Folds:
         rng = np.random.default_rng(np.random.SeedSequence(self.inputs.spec.seed).spawn(1)[0])
-        return draw_folds(len(self.times), self.options.folds, self.work.repeats, rng)
+        return repeated_folds(len(self.times), self.options.folds, self.work.repeats, rng)
 
 
 def check(inputs: Inputs, options: DualFilterOptions) -> list[Stage]:

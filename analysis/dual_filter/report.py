@@ -80,7 +80,7 @@ def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested)
             **tables.gene_tables(plan, found),
             **({"forest_errors": tested.errors} if len(tested.errors) else {}),
         },
-        methods_text=f"{common.methods_text} {wording.discovery_methods(plan, found)} {wording.test_methods(plan)}",
+        methods_text=f"{common.methods_text} {wording.discovery_methods(plan, found)} {wording.held_out_methods(plan)}",
         as_published=Published(
             metric=METRIC,
             value=real["as_published"],

@@ -104,7 +104,7 @@ def discovery_methods(plan: Plan, found: Discovery) -> str:
     )
 
 
-def test_methods(plan: Plan) -> str:
+def held_out_methods(plan: Plan) -> str:
     return (
         f"Every step that sees the patients' outcomes was repeated within {plan.options.folds} patient folds, "
         f"{plan.work.repeats} times over. A held-out score is the mean over the repeats, relative to the mean "

@@ -43,7 +43,7 @@ class Filtered:
     def risks(self, cohorts: list[ControlCohort], count: int, rng: Generator) -> list[np.ndarray]:
         patients, *elsewhere = self._random_models(cohorts, rng)
         places = [self.seen_row.get_indexer(cohort.rows["seen_row"]) for cohort in cohorts]
-        folds = clinical.draw_folds(len(self.times), self.options.folds, self.repeats, rng)
+        folds = clinical.repeated_folds(len(self.times), self.options.folds, self.repeats, rng)
         all_pass = np.full(self.survivors, -np.inf)
         found: list[list[np.ndarray]] = [[] for _ in cohorts]
         for _ in range(count):

@@ -21,7 +21,7 @@ from analysis.panel import (
     usable_expression,
 )
 from analysis.ridge.options import RidgeOptions
-from analysis.ridge.screen import Screen, other_drugs, read_screen, screened_lines, variable_genes
+from analysis.ridge.screen import Screen, other_responses, read_screen, screened_lines, variable_genes
 from analysis.validation.outcomes import check_cohorts
 
 DRUGS_PER_SHARD = 12  # when each is fitted alone
@@ -71,7 +71,7 @@ def prepare(inputs: Inputs, options: RidgeOptions) -> Plan:
         panel = load_panel(inputs, folds=options.folds)
         responses, drugs = pd.DataFrame({panel.drug: panel.response}, index=panel.lines), pd.Index([panel.drug])
         if options.fit == "borrowing":
-            responses = responses.join(other_drugs(inputs, panel.lines, panel.drug))
+            responses = responses.join(other_responses(inputs, panel.lines, panel.drug))
     training = panel.expression
     if options.harmonisation == "joint-combat":  # oncoPredict harmonises once, with the lines of all drugs
         training = take(training_of(inputs)[1].expression, screened_lines(inputs), panel.genes)

@@ -49,7 +49,7 @@ def read_screen(inputs: Inputs, fewest_lines: int = FEWEST_LINES) -> Screen:
     return Screen(responses, [each.label for each in usable.values()], notes)
 
 
-def other_drugs(inputs: Inputs, lines: pd.Index, drug: str | None) -> pd.DataFrame:
+def other_responses(inputs: Inputs, lines: pd.Index, drug: str | None) -> pd.DataFrame:
     """The lines' other responses, to borrow from. Which end is sensitive makes no difference to that."""
     _, dataset = training_of(inputs)
     found = {}

@@ -37,7 +37,7 @@ def test_the_filter_follows_its_definition(changes, responder_after):
 
 
 def test_a_held_out_score_ignores_the_outcomes_of_its_fold():
-    options, folds = DualFilterOptions(), clinical.draw_folds(25, 5, 1, np.random.default_rng(1))
+    options, folds = DualFilterOptions(), clinical.repeated_folds(25, 5, 1, np.random.default_rng(1))
     fold = folds[0][0]
     changed = TIMES.copy()
     changed[fold] = [9, 0.01, 5, 7, 0.02]
