@@ -66,6 +66,10 @@ class Opens:
     column: str | None = None
 
 
+OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
+OPENS_DRAWN_GENE = Opens("gene", tab="Genes")
+
+
 @dataclass(frozen=True)
 class Download:
     label: str

@@ -1,6 +1,7 @@
-"""Tables as files that a spreadsheet opens safely."""
+"""Tables for readers: columns in words, and files that a spreadsheet opens safely."""
 
 import re
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -8,7 +9,12 @@ import pandas as pd
 _FORMULA = re.compile(r"(?![+-]?(\d+\.?\d*|\.\d+)?([eE][+-]?\d+)?$)\s*[=+\-@]")
 
 
-def as_text(value: object) -> object:
+def named(table: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    """Those of the columns that the table has, under words for readers."""
+    return table.filter(list(names)).rename(columns=names)
+
+
+def _defused(value: object) -> object:
     """A leading apostrophe makes a spreadsheet show a formula as text."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
@@ -17,8 +23,8 @@ def to_tsv(table: pd.DataFrame) -> str:
     """The index is left out: reset it first if it holds names."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[column] = safe[column].astype(object).map(lambda cell: as_text(joined(cell)))
-    header = [str(as_text(column)) for column in table.columns]
+        safe[column] = safe[column].astype(object).map(lambda cell: _defused(joined(cell)))
+    header = [str(_defused(column)) for column in table.columns]
     return safe.to_csv(sep="\t", index=False, header=header, na_rep="NA", lineterminator="\n")
 
 

@@ -12,7 +12,7 @@ from components import theme
 from components.cards import Card, Choice
 from components.comparison.runs import Run, cohort_name
 from components.figures.classification import curves_table, roc_figure
-from components.sections.validation import cohort_views
+from components.sections.cohort_view import cohort_views
 
 FIRST_COHORTS = "first"
 

@@ -10,7 +10,7 @@ from components import theme
 from components.cards import Card, Choice
 from components.comparison.runs import Run, cohort_name
 from components.figures.scatter import interval_figure, round_step
-from components.sections.validation import cohort_views
+from components.sections.cohort_view import cohort_views
 
 BOUNDS = ["value", "low", "high"]
 RATIOS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from components.cards import View
-from components.sections.validation import CohortView
+from components.sections.cohort_view import CohortView
 
 
 @dataclass(frozen=True)

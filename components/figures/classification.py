@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.matrices import thin
 from analysis.validation.classification import threshold_curve
 from components import theme
-from components.figures.scatter import DASHED, horizontal_line, thin
+from components.figures.scatter import DASHED, horizontal_line
 
 MOST_VERTICES = 500
 METRIC_NAMES = {
@@ -52,19 +53,14 @@ def mark_cutoff(figure: go.Figure, x: float, y: float) -> go.Figure:
     )
 
 
-def confusion_figure(
-    metrics: Mapping[str, float],
-    *,
-    called: tuple[str, str] = ("Sensitive", "Resistant"),
-    observed: tuple[str, str] = ("Responder", "Non-responder"),
-) -> go.Figure:
-    """`metrics` are those of `call_metrics`; each pair of names starts with the positive class."""
+def confusion_figure(metrics: Mapping[str, float]) -> go.Figure:
+    """`metrics` are those of `call_metrics`."""
     names = [["true_positives", "false_negatives"], ["false_positives", "true_negatives"]]
     counts = np.array([[metrics[name] for name in row] for row in names], dtype=int)
     figure = theme.new_figure(x="Predicted", y="Observed", height=300)
     bare = {"tickvals": [0, 1], "ticks": "", "showline": False, "constrain": "domain", "fixedrange": True}
-    figure.update_xaxes(ticktext=[theme.plain(name, 24) for name in called], **bare)
-    figure.update_yaxes(ticktext=[theme.plain(name, 24) for name in observed], autorange="reversed", **bare)
+    figure.update_xaxes(ticktext=["Sensitive", "Resistant"], **bare)
+    figure.update_yaxes(ticktext=["Responder", "Non-responder"], autorange="reversed", **bare)
     return figure.add_heatmap(
         z=counts,
         zmin=0,

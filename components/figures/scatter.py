@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.matrices import thin
 from components import theme
 
 MOST_POINTS = 2000
 DASHED = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
-
-
-def thin(count: int, most: int) -> np.ndarray:
-    """At most `most` evenly spaced positions, with the first and the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def thinning_note(count: int) -> str:

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.matrices import thin
 from analysis.validation.survival import Curve, kaplan_meier
 from components import theme
-from components.figures.scatter import round_step, thin
+from components.figures.scatter import round_step
 
 MOST_STEPS = 500
 MOST_CENSOR_MARKS = 150
 
 
-def curve_traces(rows: pd.DataFrame, name: str, colour: str, *, band: bool = True) -> list[go.Scatter]:
+def curve_traces(rows: pd.DataFrame, name: str, colour: str) -> list[go.Scatter]:
     """One group's band, curve and censor marks. Only the curve has a legend entry."""
     curve = _curve(rows)
     steps = thin(len(curve.time), MOST_STEPS)
@@ -26,12 +27,10 @@ def curve_traces(rows: pd.DataFrame, name: str, colour: str, *, band: bool = Tru
     )
     name = theme.plain(name)
     quiet: dict[str, Any] = {"legendgroup": name, "showlegend": False, "hoverinfo": "skip"}
-    traces = []
-    if band:
-        edge = np.repeat(time, 2)[1:-1]
-        outline = np.append(np.repeat(high, 2)[:-2], np.repeat(low, 2)[:-2][::-1])
-        fill = {"fill": "toself", "fillcolor": theme.translucent(colour, 0.13), "mode": "none"}
-        traces.append(go.Scatter(x=np.append(edge, edge[::-1]), y=outline, **fill, **quiet))
+    edge = np.repeat(time, 2)[1:-1]
+    outline = np.append(np.repeat(high, 2)[:-2], np.repeat(low, 2)[:-2][::-1])
+    fill = {"fill": "toself", "fillcolor": theme.translucent(colour, 0.13), "mode": "none"}
+    traces = [go.Scatter(x=np.append(edge, edge[::-1]), y=outline, **fill, **quiet)]
     line = {"color": colour, "width": 2, "shape": "hv"}
     hover = "%{y:.0%} at %{x:.3g}"
     traces.append(

@@ -10,7 +10,8 @@ from analysis.result import Estimate
 from components import theme
 from components.cards import Card, View
 from components.figures import classification, scatter
-from components.sections.validation import cohort_views, kaplan_meier_card, roc_card, score_against_outcome
+from components.sections.cohort_view import cohort_views
+from components.sections.validation import kaplan_meier_card, roc_card, score_against_outcome
 
 FEWEST_IN_TISSUE = 15
 MOST_TISSUES = 30

@@ -11,16 +11,16 @@ from analysis.enrichment import GENE_SEPARATOR
 from analysis.signature import GENE_PREFIX
 from analysis.validation.survival import log_rank
 from components import theme
-from components.cards import Card, Choice, Opens, View
+from components.cards import OPENS_DRAWN_GENE, OPENS_GENE, Card, Choice, Opens, View
 from components.figures import scatter, survival
 from components.figures.enrichment import enrichment_figure
 from components.figures.heatmap import MOST_COLUMNS, ordered_heatmap
-from components.sections.validation import RESPONSE_COLOURS, CohortView, chosen_cohort, cohort_views, responder_names
+from components.sections.cohort_view import RESPONSE_COLOURS, CohortView, chosen_cohort, cohort_views, responder_names
+from components.tables import named
 
 HEATMAP_GENES = 40
 PATHWAY_BARS = 15
 MOST_PATHWAY_CHOICES = 200
-OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
 LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
 SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts", "p_value": "p", "q_value": "q"}
 
@@ -85,7 +85,7 @@ def enrichment(view: View) -> Iterator[Card]:
     yield Card(
         "All pathways",
         "How many of each pathway's genes were chosen, and how many chance would give. Click a pathway for its genes.",
-        table=table.filter(list(names)).rename(columns=names),
+        table=named(table, names),
         data=table,
         opens=Opens("pathway", column="Pathway"),
         wide=True,
@@ -157,7 +157,7 @@ def _heatmap(view: View, genes: pd.Series) -> Iterator[Card]:
         figure=ordered_heatmap(expression, order, x=axis, classes=class_colours(view)),
         data=pd.concat([order, expression], axis=1),
         controls=[Choice("heatmap", "Samples", options, chosen)] if len(options) > 1 else [],
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         wide=True,
     )
 

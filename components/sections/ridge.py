@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustering import ward_tree
+from analysis.matrices import thin
 from components import theme
 from components.cards import Card, Choice, Opens, Relaunch, Tabs, View
 from components.figures.clustermap import Colours, clustermap
-from components.figures.scatter import interval_figure, thin, vertical_line
+from components.figures.scatter import interval_figure, vertical_line
 from components.sections import answer, genes, validation
+from components.tables import named
 
 BEST_DRUGS = 15
 HEATMAP_DRUGS = 50
@@ -68,7 +70,7 @@ def drug_accuracy(view: View) -> Iterator[Card]:
     yield Card(
         "Accuracy of each drug",
         "A held-out line is hidden for every drug. Choose or click a drug to see its lines below.",
-        table=drugs[list(names)].rename(columns=names),
+        table=named(drugs, names),
         controls=[Choice("drug", "Drug", {name: name for name in drugs["drug"]}, drug)],
         opens=Opens("drug", column="Drug"),
         wide=True,

@@ -7,7 +7,7 @@ from components import theme
 from components.card_view import draw_cards
 from components.cards import Card
 from components.forms import field_schemas, read_field
-from components.sections.validation import responder_words
+from components.sections.cohort_view import responder_words
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.dose_response import PARAMETERS, RULES, hill, passes
+from analysis.matrices import thin
 from components import theme
 from components.cards import Card, Opens
-from components.figures.scatter import horizontal_line, thin
+from components.figures.scatter import horizontal_line
 from components.sections.dataset.view import DatasetView
 
 MOST_CURVES = 120

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.matrices import thin
 from analysis.overview import FEWEST_TO_JUDGE, OUTLYING_Z, QUANTILES
 from analysis.wording import listed
 from components import theme
 from components.cards import Card
-from components.figures.scatter import MOST_POINTS, horizontal_line, scatter_figure, thin, thinning_note
+from components.figures.scatter import MOST_POINTS, horizontal_line, scatter_figure, thinning_note
 from components.sections.dataset.responses import on_its_axis
 from components.sections.dataset.view import (
     LOG_SCALE,

@@ -12,8 +12,8 @@ from analysis.validation.survival import kaplan_meier
 from components import theme
 from components.cards import Card
 from components.figures.survival import curve_table, kaplan_meier_figure
+from components.sections.cohort_view import time_title
 from components.sections.dataset.view import NO_COLUMN, DatasetView, coloured_groups
-from components.sections.validation import time_title
 
 MOST_GROUPS = 4
 

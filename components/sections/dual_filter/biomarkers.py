@@ -11,23 +11,22 @@ from analysis.dual_filter.contrasts import group_test
 from analysis.dual_filter.pathways import membership
 from analysis.held_out import CROSS_VALIDATED, fisher_estimate
 from components import theme
-from components.cards import Card, Opens, View
+from components.cards import OPENS_DRAWN_GENE, OPENS_GENE, Card, View
 from components.figures.clustermap import Bars, Strip, clustermap
 from components.figures.scatter import thinning_note
 from components.sections.answer import estimate_text
 from components.sections.dual_filter.shared import (
     CORRELATION,
     IN_SAMPLE,
-    OPENS_GENE,
     Z_SCORES,
     against_time,
     by_side,
     lacking,
-    named,
     options_of,
     patient_genes,
     time_axis,
 )
+from components.tables import named
 from knowledge.genes import gene_table
 
 MOST_GENES = 60
@@ -135,7 +134,7 @@ def _clustered(view: View, genes: pd.DataFrame) -> Card:
         figure=figure,
         data=matrix.T.assign(time=times).reset_index(names="sample"),
         stats=stats,
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         badge=IN_SAMPLE,
         wide=True,
     )

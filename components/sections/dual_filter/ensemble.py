@@ -8,11 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.dual_filter.options import CONTRAST_P
+from analysis.matrices import thin
 from components import theme
-from components.cards import Card, Opens, View
+from components.cards import OPENS_DRAWN_GENE, OPENS_GENE, Card, View
 from components.figures import scatter
 from components.sections import genes
-from components.sections.dual_filter.shared import IN_SAMPLE, NO_MODEL, OPENS_GENE, named, options_of
+from components.sections.dual_filter.shared import IN_SAMPLE, NO_MODEL, options_of
+from components.tables import named
 
 CANDIDATE_COLUMNS = {
     "gene": "Gene",
@@ -46,7 +48,7 @@ def candidates(view: View) -> Iterator[Card]:
             "In patients": f"{in_patients.sum():,}",
             "In both": f"{(in_lines & in_patients).sum():,}",
         },
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         badge=IN_SAMPLE,
     )
     yield _recurrence(view.tables["recurrence"], options.min_models)
@@ -106,7 +108,7 @@ def _contrast_figure(table: pd.DataFrame) -> go.Figure:
         y="t, responders against non-responders",
         shapes=[scatter.vertical_line(0), scatter.horizontal_line(0)],
     )
-    drawn = table.iloc[scatter.thin(len(table), scatter.MOST_POINTS)]
+    drawn = table.iloc[thin(len(table), scatter.MOST_POINTS)]
     sides = {"Neither": theme.FAINT, "Lines": "#E69F00", "Patients": theme.ACCENT, "Both": "#332288"}
     for side, (name, colour) in enumerate(sides.items()):
         rows = drawn[drawn["side"] == side]

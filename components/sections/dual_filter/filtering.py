@@ -10,10 +10,12 @@ import plotly.graph_objects as go
 from analysis.dual_filter.clinical import benefit_correlation
 from analysis.dual_filter.options import LEAST_LOG_P, MOST_ACCEPTED, DualFilterOptions
 from analysis.dual_filter.survivors import Survivors
+from analysis.matrices import thin
 from components import theme
 from components.cards import Card, Relaunch, Slider, View
 from components.figures import scatter
-from components.sections.dual_filter.shared import CORRELATION, IN_SAMPLE, against_time, named, options_of
+from components.sections.dual_filter.shared import CORRELATION, IN_SAMPLE, against_time, options_of
+from components.tables import named
 
 MODEL_COLUMNS = {
     "components": "Components",
@@ -144,7 +146,7 @@ def _density_figure(density: pd.DataFrame, survivors: pd.DataFrame, accepted: np
         },
     )
     rejected = survivors[~accepted]
-    rejected = rejected.iloc[scatter.thin(len(rejected), scatter.MOST_POINTS)]
+    rejected = rejected.iloc[thin(len(rejected), scatter.MOST_POINTS)]
     for name, rows, marker in (
         ("Survivor, wrong direction", rejected[rejected["clinical_r"] >= 0], {"color": "#E69F00", "size": 3.5}),
         ("Survivor, right direction", rejected[rejected["clinical_r"] < 0], {"color": theme.ACCENT, "size": 3.5}),

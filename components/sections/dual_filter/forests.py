@@ -11,8 +11,9 @@ from components import theme
 from components.cards import Card, View
 from components.figures import classification
 from components.sections.answer import estimate_text
-from components.sections.dual_filter.shared import IN_SAMPLE, lacking, named
-from components.sections.validation import cohort_views
+from components.sections.cohort_view import cohort_views
+from components.sections.dual_filter.shared import IN_SAMPLE, lacking
+from components.tables import named
 
 CLASSES = {"responder_error": ("Responders", theme.SENSITIVE), "other_error": ("Non-responders", theme.RESISTANT)}
 

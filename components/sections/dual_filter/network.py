@@ -10,10 +10,11 @@ from analysis.clustering import ward_tree
 from analysis.correlation import unit_rows
 from analysis.dual_filter.pathways import membership, network_edges
 from components import theme
-from components.cards import Card, Opens, View
+from components.cards import OPENS_DRAWN_GENE, Card, View
 from components.figures.clustermap import Bars, Colours, clustermap
 from components.figures.network import graphml_download, network_figure
-from components.sections.dual_filter.shared import IN_SAMPLE, by_side, lacking, named, options_of, patient_genes
+from components.sections.dual_filter.shared import IN_SAMPLE, by_side, lacking, options_of, patient_genes
+from components.tables import named
 
 MOST_GENES = 70
 HIGHER, LOWER = "Gene higher in responders", "Gene higher in non-responders"
@@ -55,7 +56,7 @@ def network(view: View) -> Iterator[Card]:
         figure=network_figure(drawn, edges, COLOURS, marked="Biomarker gene"),
         data=edges,
         downloads=[whole],
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         badge=IN_SAMPLE,
         wide=True,
     )
@@ -89,7 +90,7 @@ def _correlations(view: View, genes: pd.DataFrame, capped: str) -> Card:
             clicks=genes["gene"].tolist(),
         ),
         data=matrix.reset_index(names="gene"),
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         badge=IN_SAMPLE,
         wide=True,
     )

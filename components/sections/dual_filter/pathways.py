@@ -10,18 +10,18 @@ from analysis.clustering import prune_tree, ward_tree
 from analysis.correlation import pearson
 from analysis.dual_filter.pathways import membership, pathway_tree
 from components import theme
-from components.cards import Card, Choice, Opens, View
+from components.cards import OPENS_DRAWN_GENE, Card, Choice, Opens, View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap
 from components.sections.dual_filter.shared import (
     IN_SAMPLE,
     Z_SCORES,
     by_side,
     lacking,
-    named,
     options_of,
     patient_genes,
     time_axis,
 )
+from components.tables import named
 
 TOP_PATHWAYS, MOST_GENES, MOST_CLUSTER_GENES, LISTED_SETS = 60, 300, 40, 200
 MOST_STRENGTH = 12  # of −log₁₀ q; one extreme pathway would otherwise take all the colour
@@ -128,7 +128,7 @@ def meta_cluster(view: View) -> Iterator[Card]:
         data=inside,
         controls=[Choice("cluster", "Meta-cluster or pathway", names, key)],
         stats={"Pathways": f"{len(group)}", "Genes": f"{len(inside):,}", "Mean H": theme.number(scored.mean())},
-        opens=Opens("gene", tab="Genes"),
+        opens=OPENS_DRAWN_GENE,
         badge=IN_SAMPLE,
         wide=True,
     )

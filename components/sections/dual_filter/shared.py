@@ -1,7 +1,5 @@
 """What several of the dual filter's tabs need."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,14 +8,13 @@ from numpy.typing import ArrayLike
 from analysis.dual_filter.options import DualFilterOptions
 from analysis.signature import GENE_PREFIX
 from components import theme
-from components.cards import Card, Opens, View
+from components.cards import Card, View
 from components.figures import scatter
 from components.figures.clustermap import Colours
-from components.sections.validation import time_title
+from components.sections.cohort_view import time_title
 
 IN_SAMPLE = "In sample"
 CORRELATION = "Pearson r of predicted sensitivity with time"
-OPENS_GENE = Opens("gene", tab="Genes", column="Gene")
 Z_SCORES = Colours("Expression (z-score)", theme.EXPRESSION_SCALE, -2.5, 2.5)
 NO_MODEL = Card(
     "No model was accepted",
@@ -57,11 +54,6 @@ def time_axis(view: View) -> str:
 def by_side(values: ArrayLike) -> list[str]:
     """Colours for figures that are positive on the responders' side."""
     return np.where(np.asarray(values) > 0, theme.SENSITIVE, theme.RESISTANT).tolist()
-
-
-def named(table: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
-    """Those of the columns that the table has, under words for readers."""
-    return table.filter(list(names)).rename(columns=names)
 
 
 def patient_genes(view: View, genes: pd.Series) -> tuple[pd.DataFrame, np.ndarray, str]:

@@ -9,6 +9,7 @@ from components.sections.evidence.heading import heading
 from components.sections.pathway_net.samples import sample_page
 from components.sections.ridge import drug_predictions
 from components.sections.validation import cohort_detail
+from components.tables import named
 
 MOST_INDICATIONS = 40
 INDICATION_NAMES = {
@@ -52,7 +53,7 @@ def coverage(view: View) -> Iterator[Card]:
             "Genes without values",
             f"Of the model's {len(signature):,} genes, these were not measured or did not vary. They were set to their "
             "training means, so they move no score.",
-            table=shares[list(names)].rename(columns=names),
+            table=named(shares, names),
             wide=True,
         )
 

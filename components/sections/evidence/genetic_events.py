@@ -11,6 +11,7 @@ from components import theme
 from components.cards import Card, Choice, Opens, View
 from components.figures.scatter import strip_figure, thinning_note, vertical_line
 from components.sections.evidence.heading import heading
+from components.tables import named
 
 MOST_DRAWN = 15
 HEIGHT = 440
@@ -77,7 +78,7 @@ def all_events(view: View) -> Iterator[Card]:
     yield Card(
         "All genetic events",
         "The strongest first. Permutation p and q have a floor, set by the number of permutations; Fisher's have none.",
-        table=table[[name for name in names if name in table]].rename(columns=names),
+        table=named(table, names),
         wide=True,
     )
 

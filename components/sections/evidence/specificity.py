@@ -12,8 +12,8 @@ from components import theme
 from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.figures.survival import curve_traces
+from components.sections.cohort_view import responder_words, time_title
 from components.sections.evidence.heading import heading
-from components.sections.validation import responder_words, time_title
 
 # In pixels: one plot, the titles above it, and the axis below the last.
 PLOT, TITLES, AXIS = 210, 85, 55

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.clustering import ward_tree
 from components import theme
-from components.cards import Card, Choice, Opens, View
+from components.cards import OPENS_DRAWN_GENE, Card, Choice, View
 from components.figures.clustermap import Bars, Colours, Strip, clustermap
 from components.sections.genes import class_colours
 from components.sections.pathway_net.naming import (
@@ -77,7 +77,7 @@ def shared_genes(view: View) -> Iterator[Card]:
             "A gene that is in many pathways overall is shared by chance: compare each bar with its dot.",
             figure=figure,
             data=overlap[overlap["selected_pathways"] > 0],
-            opens=Opens("gene", tab="Genes"),
+            opens=OPENS_DRAWN_GENE,
         )
     else:
         yield Card("Genes shared among the selected pathways", "No gene is in more than one selected pathway.")

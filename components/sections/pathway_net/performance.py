@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.matrices import thin
 from analysis.validation.classification import threshold_curve
 from components import theme
 from components.cards import Card, Choice, View
@@ -160,7 +161,7 @@ def _roc(view: View, series: Series) -> tuple[go.Figure, pd.DataFrame]:
     for name, (key, colour) in series.items():
         curve = mean_roc(_rows(view, key))
         tables.append(curve.assign(curve=name))
-        drawn = curve.iloc[scatter.thin(len(curve), classification.MOST_VERTICES)].astype(np.float32)
+        drawn = curve.iloc[thin(len(curve), classification.MOST_VERTICES)].astype(np.float32)
         figure.add_scatter(
             x=drawn["false_positive_rate"],
             y=drawn["sensitivity"],

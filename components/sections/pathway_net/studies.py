@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from analysis.wording import counted
 from components import theme
 from components.cards import Card, View
 from components.sections.pathway_net.naming import OPENS_SAMPLE, study_colours, tuning_words
@@ -98,5 +99,4 @@ def drawn_note(view: View) -> str:
 
 
 def _studies(table: pd.DataFrame) -> str:
-    count = table["study"].nunique()
-    return "one study" if count == 1 else f"{count} studies"
+    return counted(table["study"].nunique(), "study", "studies")

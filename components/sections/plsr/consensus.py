@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.correlation import pearson
+from analysis.matrices import thin
 from components import theme
 from components.cards import Card, View
 from components.figures import scatter
@@ -49,7 +50,7 @@ def forward_selection(view: View) -> Iterator[Card]:
 
 
 def _forward_figure(curves: pd.DataFrame, core: pd.Series, tolerance: float) -> go.Figure:
-    drawn = curves.iloc[scatter.thin(len(curves), MOST_VERTICES)]
+    drawn = curves.iloc[thin(len(curves), MOST_VERTICES)]
     genes = "Genes in the model"
     figure = theme.new_figure(x=genes, y="Pearson r", xaxis_domain=[0, 0.46], xaxis_tickformat=",d")
     figure.update_layout(
@@ -163,7 +164,7 @@ def _correlation(weights: pd.DataFrame, first: str, second: str) -> str:
 
 def _pairs_figure(weights: pd.DataFrame, most: int) -> go.Figure:
     """Li's S2 Figure: a triangle of scatter plots with their correlations, and the consensus in its last row."""
-    drawn, size = weights.iloc[scatter.thin(len(weights), most)], weights.shape[1] - 1
+    drawn, size = weights.iloc[thin(len(weights), most)], weights.shape[1] - 1
     genes = [theme.plain(gene, 30) for gene in drawn.index]
     common = {"range": [0, 1.2 * weights.to_numpy().max()], "nticks": 4, "tickfont": {"size": 11}}
     marker = {"size": 4 if len(drawn) > 40 else 7, "opacity": 0.6}

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from components import theme
-from components.cards import Card, View
+from components.cards import OPENS_GENE, Card, View
 from components.figures import scatter
-from components.sections.genes import OPENS_GENE
 
 COLOURS = {"core": theme.CATEGORIES[3], "final": theme.ACCENT, "baseline": theme.NEUTRAL}
 

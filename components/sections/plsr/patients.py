@@ -5,13 +5,8 @@ from collections.abc import Iterator
 from components import theme
 from components.cards import Card, View
 from components.figures.histogram import cut_histogram
-from components.sections.validation import (
-    MOST_COHORTS_AT_ONCE,
-    RESPONSE_COLOURS,
-    chosen_cohort,
-    cohort_views,
-    responder_names,
-)
+from components.sections.cohort_view import RESPONSE_COLOURS, chosen_cohort, cohort_views, responder_names
+from components.sections.validation import MOST_COHORTS_AT_ONCE
 
 CENSORED = "Censored earlier"
 

@@ -10,6 +10,7 @@ from analysis.plsr.splits import MOST_SPLITS_KEPT, joint_performance
 from components import theme
 from components.cards import Card, Choice, Opens, View
 from components.figures.scatter import DASHED
+from components.tables import named
 
 TOP_SHARE = 0.05
 NOT_SEARCHED = Card(
@@ -87,7 +88,7 @@ def split_performance(view: View) -> Iterator[Card]:
         "Higher is better in each: Random and Balance are mean performance, Agreement is the correlation of r with "
         "AUC, Narrowing is the share by which the spread shrinks in balance validation, and Shortfall is 0 unless "
         "balance is worse than random. Click a set to see its models.",
-        table=sets[list(COLUMNS)].rename(columns=COLUMNS),
+        table=named(sets, COLUMNS),
         opens=Opens("set", column="Set"),
         wide=True,
     )

@@ -1,0 +1,85 @@
+"""One cohort of a run as sections read it, and its outcomes in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from analysis.model import Scale
+from analysis.validation.assess import judged_rows
+from components import theme
+from components.cards import Card, Choice, View
+
+TIME_UNITS = {"days", "weeks", "months", "years"}
+ENDPOINTS = {"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "ttp"}
+RESPONSE_COLOURS = {"Responder": theme.SENSITIVE, "Non-responder": theme.RESISTANT}
+
+
+@dataclass(frozen=True)
+class CohortView:
+    """One cohort's rows of `predictions`, and the figures that the run recorded for it."""
+
+    number: int
+    record: Mapping[str, Any]
+    rows: pd.DataFrame
+    scale: Scale
+    cutoff: float | None
+    exploratory: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.record["cohort"]
+
+    @property
+    def time_axis(self) -> str:
+        return time_title(self.record["time_label"])
+
+    @property
+    def responders(self) -> str:
+        return responder_words(self.record["responder_label"], self.record["time_label"])
+
+    def known(self, *columns: str) -> pd.DataFrame:
+        return judged_rows(self.rows).dropna(subset=list(columns))
+
+    def card(self, title: str, guide: str, **parts: Any) -> Card:
+        badge = "Exploratory" if self.exploratory else "In sample" if self.record["in_sample"] else None
+        return Card(f"{title}: {self.name}", guide, badge=badge, **parts)
+
+    def interval(self, value: str, low: str, high: str) -> str:
+        return theme.interval(self.record.get(value), self.record.get(low), self.record.get(high))
+
+
+def time_title(column: str) -> str:
+    """The column pfs_months becomes PFS (months)."""
+    words = column.replace("_", " ").replace(".", " ").split()
+    units = [word.lower() for word in words if word.lower() in TIME_UNITS]
+    rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
+    return theme.capital(" ".join(rest) or "Time") + (f" ({units[0]})" if units else "")
+
+
+def responder_words(rule: str, time_column: str) -> str:
+    """The rule pfs_months beyond 2.4 becomes PFS (months) beyond 2.4."""
+    return rule.replace(f"{time_column} beyond", f"{time_title(time_column)} beyond") if time_column else rule
+
+
+def cohort_views(view: View) -> list[CohortView]:
+    records = view.summary.facts.get("validation", [])
+    if not records:
+        return []
+    predictions, scale = view.tables["predictions"], Scale(**view.summary.facts["scale"])
+    return [
+        CohortView(number, record, predictions[predictions["cohort"] == record["cohort"]], scale, record.get("cutoff"))
+        for number, record in enumerate(records)
+    ]
+
+
+def chosen_cohort(view: View, cohorts: list[CohortView]) -> tuple[CohortView, list[Choice]]:
+    """The selected cohort, and a list to choose from if there are several."""
+    options = {str(cohort.number): cohort.name for cohort in cohorts}
+    value = view.choice("cohort", list(options))
+    return cohorts[int(value)], [Choice("cohort", "Cohort", options, value)] if len(cohorts) > 1 else []
+
+
+def responder_names(rows: pd.DataFrame) -> pd.Series:
+    return rows["responder"].map(dict(zip((1.0, 0.0), RESPONSE_COLOURS, strict=True)))
