@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import tomli_w
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from analysis.registry import MODELS
 from benchmarks.timing import duration, print_table
@@ -23,6 +23,7 @@ from storage.schema import Job
 from storage.settings import Settings
 from storage.store import Store
 from tests.browser.steps import choose, launch_chromium, read_and_save, settle, upload
+from tests.dash_calls import CALLBACK_ROUTE
 from tests.servers import dashboard, markerlab
 
 Row = tuple[str, str, str]
@@ -93,7 +94,7 @@ def tabs(page: Page) -> str:
     seconds, sizes = {}, []
     for title in page.locator(".tabs a").all_inner_texts()[1:]:
         opened = page.locator(f'.tabs a[data-tab="{title}"]').element_handle()
-        with page.expect_response("**/_dash-update-component") as answer:
+        with page.expect_response(lambda response: CALLBACK_ROUTE in response.url) as answer:
             seconds[title] = until_drawn(
                 page, partial(opened.dispatch_event, "click"), f'[data-tab="{title}"][aria-current=page]'
             )
@@ -170,10 +171,9 @@ def measure(name: str, methods: Sequence[str], scratch: Path) -> Iterator[Row]:
     work, home, runs = WORKLOADS[name](scratch), scratch / "home", {}
     yield from command_line(work, methods, home, runs)
     copy_run(home, runs[methods[0]], work.stored_runs)
-    expect.set_options(timeout=HOUR)
     with sync_playwright() as playwright:
         page = launch_chromium(playwright).new_page()
-        page.set_default_timeout(HOUR)
+        page.set_default_timeout(60_000 if name != "large" else HOUR)
         yield from browser(page, work, home, runs)
         if name == "small":
             yield from first_example(page, scratch)
