@@ -18,7 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from analysis.registry import MODELS
 from benchmarks.timing import duration, print_table
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import WORKLOADS, Files, Workload
 from storage.schema import Job
 from storage.settings import Settings
 from storage.store import Store
@@ -48,12 +48,15 @@ def command(home: Path, *arguments: object) -> tuple[str, str]:
     return duration(time.perf_counter() - start), done.stdout
 
 
+def import_files(home: Path, name: str, files: Files) -> str:
+    return command(home, "import", name, *(part for role, path in files.items() for part in (f"--{role}", path)))[0]
+
+
 def command_line(work: Workload, methods: Sequence[str], home: Path, runs: dict[str, str]) -> Iterator[Row]:
     command(home, "list")
     yield "Command line", "`--help`", command(home, "--help")[0]
     for name, files in work.files.items():
-        options = [part for role, path in files.items() for part in (f"--{role}", path)]
-        yield "Command line", f"Import the {name}", command(home, "import", name, *options)[0]
+        yield "Command line", f"Import the {name}", import_files(home, name, files)
     if work.gene_sets:
         yield "Command line", "Import the gene sets", command(home, "import-gene-sets", "sets", work.gene_sets)[0]
     for method in methods:
