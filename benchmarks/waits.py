@@ -30,7 +30,7 @@ Row = tuple[str, str, str]
 HOUR = 3_600_000
 # Resolves at the first frame in which `selector` is there, no callback is under way and every figure is drawn.
 _DRAWN = """(selector) => document.querySelector(selector)
-    && !document.querySelector('[data-dash-is-loading], .dash-graph--pending')
+    && !document.querySelector('[data-dash-is-loading]')
     && [...document.querySelectorAll('.dash-graph')].every((graph) => graph.querySelector('.main-svg'))"""
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 from dash import Input, Output
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from analysis.spec import Spec
 from app import create_app
@@ -17,7 +17,7 @@ from pages.run_view import RunView
 from storage.access import Viewer
 from storage.accounts import add_user
 from storage.links import create_link, revoke_link
-from storage.schema import Job, Link, Source, User
+from storage.schema import Job, Link, LoginFailure, Source, User
 from storage.settings import Settings
 from storage.store import Store
 from tests.dash_calls import CALLBACK_ROUTE, download_request, page_request, payload, tab_request
@@ -45,6 +45,8 @@ class Lab:
     def client(self, name=None):
         client = self.app.server.test_client()
         if name:
+            with self.store.session() as session:  # "change password" is among the callbacks that get wrong values
+                session.execute(delete(LoginFailure))
             assert client.post("/login", base_url=BASE, data={"name": name, "password": PASSWORD}).status_code == 302
         return client
 
