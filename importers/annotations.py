@@ -70,7 +70,13 @@ def _read_cls(name: str, top: list[Row], report: Report) -> pd.DataFrame | None:
         raise UserError(f"{name} does not hold the numbers of samples and classes that its first lines declare.")
     if not set(used) <= set(classes):
         numbers = [str(at) for at in range(len(classes))]
-        meaning = dict(zip(numbers if set(used) <= set(numbers) else used, classes, strict=False))
+        if set(used) <= set(numbers) and used != numbers[: len(used)]:
+            report.note(
+                f"Kept the labels in {name} as numbers, because they do not start at 0 and count up: GenePattern "
+                f"would read 0 as {classes[0]}, and GSEA would read {used[0]} so. Write the class names in their place."
+            )
+            return pd.DataFrame({"class": labels})
+        meaning = dict(zip(used, classes, strict=False))
         report.note(f"Read the labels in {name} as: {', '.join(f'{label} = {meaning[label]}' for label in used)}.")
         labels = [meaning[label] for label in labels]
     return pd.DataFrame({"class": labels})

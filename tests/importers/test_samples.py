@@ -159,6 +159,12 @@ def test_series_characteristics_go_by_key(tmp_path):
     assert cells(upload(tmp_path, expression_of("GSM2"), samples=series).dataset.samples)["pfsm (month)"] == [2.5]
 
 
+def test_cls_numbers_that_programs_read_differently_are_not_guessed(tmp_path):
+    imported = upload(tmp_path, samples="3 2 1\n# B A\n1 0 0\n")
+    assert cells(imported.dataset.samples) == {"class": [1, 0, 0]}
+    assert any("GenePattern would read 0 as B, and GSEA would read 1 so" in note for note in imported.notes)
+
+
 @pytest.mark.parametrize("labels", ["B A A", "0 1 1", "x y y"])
 def test_cls_labels_follow_the_samples(tmp_path, labels):
     assert cells(upload(tmp_path, samples=f"3 2 1\n# B A\n{labels}\n").dataset.samples) == {"class": ["B", "A", "A"]}
