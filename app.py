@@ -8,6 +8,7 @@ from pages.failures import explain
 from pages.guard import install_gate, notify
 from pages.login import install_login
 from pages.router import install_pages
+from pages.run_view import import_methods
 from storage.cache import forget
 from storage.settings import Settings
 from storage.store import Store
@@ -37,6 +38,7 @@ def create_app(settings: Settings) -> Dash:
         add_log_handler=False,
         enable_mcp=False,
     )
+    import_methods()
     install_pages(app)
     install_login(server, store)
     install_gate(app, store)

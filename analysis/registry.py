@@ -6,7 +6,7 @@ from typing import Any
 from analysis.errors import UserError
 from analysis.method import Method
 
-# Imported on first use, so that a page does not wait for kernels it never runs.
+# Imported on first use, so that a command does not wait for kernels that it never runs.
 MODELS = ("plsr", "dual-filter", "pathway-net", "ridge")
 EVIDENCE = ("apply", "specificity", "controls", "genetic-events", "network")
 IMPORTED = "imported"  # a run that holds only a model file

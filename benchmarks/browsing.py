@@ -5,6 +5,7 @@ beforehand, and one view in four has a selection of its own, which no cache can 
 """
 
 import random
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -50,6 +51,8 @@ def browse(url: str, person: int, tabs: dict[str, list[str]]) -> list[tuple[floa
             start = time.perf_counter()
             response = session.post(url + CALLBACK_ROUTE, json=body, timeout=30)
             timed.append((time.perf_counter() - start, response.ok and b'"cards"' in response.content))
+            if not timed[-1][1]:
+                print(body["inputs"][0]["value"], response.status_code, response.text[-300:], file=sys.stderr)
             time.sleep(chance.uniform(1, 3))
     return timed
 
@@ -70,6 +73,7 @@ def main() -> None:
                 visits = people.map(lambda person: browse(server.url, person, tabs), range(PEOPLE))
                 seconds, shown = np.array([request for visit in visits for request in visit]).T
             unfinished = sum(reload(store, run).status in UNFINISHED for run in computing)
+            print(server.log(), file=sys.stderr)
     waits = [duration(wait) for wait in np.percentile(seconds, [50, 95, 100])]
     header = ["People", "Runs computing throughout", "Requests", "Errors", "Median", "p95", "Slowest"]
     print_table(header, [[PEOPLE, unfinished, len(seconds), int((shown == 0).sum()), *waits]])

@@ -9,6 +9,7 @@ from dash import dcc, html
 from analysis.errors import UserError
 from analysis.registry import MODELS
 from components.cards import Card
+from components.comparison import comparison_cards
 from components.layout import page_title, simulated_badge
 from pages.explorer import explorer
 from pages.guard import Visit
@@ -40,8 +41,6 @@ def subject(visit: Visit, address: Address) -> Subject:
     runs = _runs(visit, address)
 
     def cards(selection: Mapping[str, str]) -> Iterable[Card]:
-        from components.comparison import comparison_cards
-
         views = {name: RunView(visit.store, run, shows_names=True).view() for name, run in runs.items()}
         simulated = any(run.simulated for run in runs.values())
         return (replace(card, simulated=simulated) for card in comparison_cards(views, selection))

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
-from analysis.registry import IMPORTED, find_method, module_name
+from analysis.registry import EVIDENCE, IMPORTED, MODELS, find_method, module_name
 from analysis.spec import Spec
 from components.banner import banner
 from components.cards import Card, Section, Tabs, View
@@ -28,6 +28,13 @@ def method_title(method: str) -> str:
 
 def _tabs_of(method: str) -> Tabs:
     return {} if method == IMPORTED else import_module(f"components.sections.{module_name(method)}").TABS
+
+
+def import_methods() -> None:
+    """Before any thread serves: two that enter one package by different modules can see it half imported."""
+    for method in MODELS + EVIDENCE:
+        find_method(method)
+        _tabs_of(method)
 
 
 @dataclass
