@@ -31,7 +31,7 @@ def follow_tutorial(page: Page) -> None:
     expect(page.locator(".cards .main-svg").first).to_be_visible()
     picture(page, "answer", 1085)
     open_tab(page, "Splits")
-    picture(page, "splits", 760, below=".tabs")
+    picture(page, "splits", 722, below=".tabs")
     open_tab(page, "Pathways")
     for planted in ("Signaling by EGFR", "Glutathione conjugation"):
         expect(page.locator(".cards")).to_contain_text(planted)
@@ -46,7 +46,7 @@ def follow_tutorial(page: Page) -> None:
     for step in ("Apply or challenge", "Drug specificity", "Launch"):
         press(page, step)
     expect(page.locator(".qualifiers")).to_contain_text("prognostic")
-    picture(page, "specificity", 1150, below=".banner")
+    picture(page, "specificity", 1003, below=".banner")
 
     press(page, "Runs")
     for row in (0, 1):
