@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import analysis
+import components.sections
 from analysis import registry
 
 analysis.__path__.append(str(Path(__file__).parent))
+components.sections.__path__.append(str(Path(__file__).with_name("sections")))
 registry.MODELS = (*registry.MODELS, "toy")
 if "workers.supervisor" in sys.orig_argv:  # loading the real methods ahead would only slow the tests
     registry.MODELS, registry.EVIDENCE = ("toy",), ()

@@ -1,0 +1,3 @@
+"""The toy method draws nothing."""
+
+TABS = {}
