@@ -2,8 +2,9 @@
 
     python -m benchmarks.runner_overhead [--server] [--gdsc] [METHOD ...]
 
---server starts Redis and PostgreSQL. --gdsc takes GDSC1 erlotinib and BATTLE in place of the simulated example.
-Each cell is wall-clock / CPU on one core. Only the first counts waits for the disk, and it needs a quiet machine.
+--server starts Redis and PostgreSQL. --gdsc takes GDSC1 erlotinib and BATTLE in place of the simulated example,
+and the prostate studies for pathway-net. Each row is the run with the median share, of five. Each cell is wall-clock /
+CPU on one core. Only the first counts waits for the database and the disk, and it needs a quiet machine.
 """
 
 import argparse
@@ -19,17 +20,17 @@ from unittest.mock import patch
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from analysis.registry import find_method
+from analysis.registry import MODELS, find_method
 from analysis.spec import Cohort, Spec, Train
 from benchmarks.timing import duration, print_table
 from storage.access import Viewer
 from storage.accounts import operator
 from storage.datasets import save_dataset
-from storage.files import StoredTables
 from storage.jobs import UNFINISHED, release
 from storage.results import save_result
 from storage.schema import Job
 from storage.settings import Settings
+from storage.shards import ShardTables
 from storage.store import Store
 from tests import real_data
 from tests.servers import free_port, postgresql, redis, wait_for
@@ -37,6 +38,8 @@ from workers.jobs import reload
 from workers.pool import running_workers
 from workers.runner import Runner
 from workers.runs import submit_example, submit_run
+
+STUDIES = "prostate-4-studies"
 
 
 class Stopwatch:
@@ -54,19 +57,20 @@ class Stopwatch:
         return timed
 
 
-def overhead(store: Store, job: Job) -> tuple[object, ...]:
-    """Claiming, recording, writing, reading back and removing shards. Storing the result is given apart."""
+def overhead(store: Store, job: Job) -> tuple[float, tuple[object, ...]]:
+    """The share of a run that is neither the method nor storing its result, and a row of the table."""
     whole, science, reading, storing = (Stopwatch() for _ in range(4))
     method = find_method(job.method)
     timed = replace(method, **{part: science.timing(getattr(method, part)) for part in ("prepare", "shard", "finish")})
 
-    class ShardTables(StoredTables):
-        __getitem__ = reading.timing(StoredTables.__getitem__)
+    class TimedTables(ShardTables):
+        __init__ = reading.timing(ShardTables.__init__)
+        __getitem__ = reading.timing(ShardTables.__getitem__)
 
     with (
         patch("workers.runner.find_method", return_value=timed),
         patch("workers.runner.save_result", storing.timing(save_result)),
-        patch("workers.runner.StoredTables", ShardTables),
+        patch("workers.runner.ShardTables", TimedTables),
         threadpool_limits(1),
     ):
         whole.timing(Runner(store, "benchmark").work)()
@@ -75,7 +79,8 @@ def overhead(store: Store, job: Job) -> tuple[object, ...]:
     added = whole.seconds - science.seconds - storing.seconds + reading.seconds
     shards = sum(stage["shards"] for stage in job.stages)
     times = [" / ".join(map(duration, both)) for both in (whole.seconds, storing.seconds, added / shards)]
-    return job.method, shards, *times, " / ".join(f"{share:.1%}" for share in added / whole.seconds)
+    shares = added / whole.seconds
+    return shares[0], (job.method, shards, *times, " / ".join(f"{share:.1%}" for share in shares))
 
 
 def start_delays(store: Store, count: int = 11) -> list[float]:
@@ -88,7 +93,10 @@ def start_delays(store: Store, count: int = 11) -> list[float]:
     return delays[1:]  # the first waited for the workers to start
 
 
-def submit_erlotinib(store: Store, viewer: Viewer, method: str) -> Job:
+def submit_real(store: Store, viewer: Viewer, method: str) -> Job:
+    if find_method(method).learns_from == "classes":
+        train = Train(dataset=STUDIES, label="label", reference="normal", study="study")
+        return submit_run(store, viewer, Spec(method=method, train=train))
     arm = Cohort(dataset="battle", where={"treatment": "erlotinib"}, time="pfs_months", event="pfs_event")
     train = Train(dataset="gdsc", response="Erlotinib", sensitive="low")
     return submit_run(store, viewer, Spec(method=method, train=train, cohorts=[arm]))
@@ -96,7 +104,7 @@ def submit_erlotinib(store: Store, viewer: Viewer, method: str) -> Job:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("methods", nargs="*", default=["plsr", "dual-filter"])
+    parser.add_argument("methods", nargs="*", default=MODELS)
     parser.add_argument("--server", action="store_true")
     parser.add_argument("--gdsc", action="store_true")
     given = parser.parse_args()
@@ -105,11 +113,12 @@ def main() -> None:
         broker = stack.enter_context(redis(free_port())).url if given.server else None
         home = stack.enter_context(tempfile.TemporaryDirectory())
         store = Store(Settings(home=home, database_url=database, broker_url=broker, workers=2, log_level="warning"))
-        for dataset in (real_data.gdsc(), real_data.patients()) if given.gdsc else ():
+        for dataset in (real_data.gdsc(), real_data.patients(), real_data.patients(STUDIES)) if given.gdsc else ():
             save_dataset(store, dataset)
-        submit = submit_erlotinib if given.gdsc else submit_example
+        submit = submit_real if given.gdsc else submit_example
         overhead(store, submit_example(store, operator(store), "ridge"))  # a worker has loaded what this loads
-        rows = (overhead(store, submit(store, operator(store), method)) for method in given.methods)
+        runs = ([overhead(store, submit(store, operator(store), name)) for _ in range(5)] for name in given.methods)
+        rows = (sorted(five)[2][1] for five in runs)
         print_table(["Method", "Shards", "Run", "Storing the result", "Overhead per shard", "Share of the run"], rows)
         delays = start_delays(store)
         print(f"\nFrom submitted to started: median {duration(median(delays))}, longest {duration(max(delays))}")

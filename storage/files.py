@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.result import Tables
 
 STAGING_PREFIX = ".writing-"
-_QUICK = {"compression": None, "use_dictionary": False, "write_statistics": False}
 
 
 @contextmanager
@@ -36,25 +36,29 @@ def whole_folder(target: Path, *, survives_power_cut: bool = True) -> Iterator[P
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def write_tables(folder: Path, tables: Tables, *, compact: bool = True) -> None:
-    options = {"compression": "zstd"} if compact else _QUICK
+def write_tables(folder: Path, tables: Tables) -> None:
     folder.mkdir(exist_ok=True)
     for name, table in tables.items():
-        table.to_parquet(folder / f"{name}.parquet", index=False, **options)
+        table.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
 
 
 class StoredTables(Mapping[str, pd.DataFrame]):
     """The tables of a folder, each read when first asked for."""
 
+    suffix = ".parquet"
+
     def __init__(self, folder: Path) -> None:
-        self._paths = {path.stem: path for path in sorted(folder.glob("*.parquet"))}
+        self._paths = {path.stem: path for path in sorted(folder.glob(f"*{self.suffix}"))}
         self._read: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._read:
-            with pq.ParquetFile(self._paths[name]) as file:  # spares the dataset machinery of `pd.read_parquet`
-                self._read[name] = file.read(use_threads=False).to_pandas(use_threads=False)
+            self._read[name] = self._load(self._paths[name]).to_pandas(use_threads=False)
         return self._read[name]
+
+    def _load(self, path: Path) -> pa.Table:
+        with pq.ParquetFile(path) as file:  # spares the dataset machinery of `pd.read_parquet`
+            return file.read(use_threads=False)
 
     def __contains__(self, name: object) -> bool:
         return name in self._paths

@@ -1,15 +1,13 @@
 """The queue. It lives in the database, so a lost or repeated message loses or repeats no work.
 
-Every change is one exclusive transaction, and only the first of two workers to finish a task is counted.
+Every change is one exclusive transaction. Workers take their tasks through `storage.turns`.
 """
 
 import logging
 import shutil
 import time
-from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import delete, event, exists, insert, select, update
 from sqlalchemy.orm import Session
@@ -38,50 +36,8 @@ def enqueue(store: Store, job: Job) -> None:
         session.execute(update(Job).where(Job.status.in_(UNFINISHED)).values(served=0.0))
         session.add(job)
         session.flush()
-        _open_stage(session, job)
+        open_stage(session, job)
         _log(session, logging.INFO, job, "queued")
-
-
-def claim(store: Store, worker_id: str) -> tuple[Job, Task] | None:
-    """The next task: of the person with the fewest workers, then the least served; of their job nearest its end."""
-    now = time.time()
-    with store.exclusive() as session:
-        ready = exists().where(Task.job_id == Job.id, Task.status == "ready")
-        waiting = select(Job.id, Job.owner_id).where(Job.status.in_(UNFINISHED), ready)
-        in_turn = session.execute(waiting.order_by(Job.served, Job.work_left, Job.created)).all()
-        if not in_turn:
-            return None
-        workers_of = Counter(session.scalars(select(Job.owner_id).join(Task).where(Task.status == "running")))
-        job = session.get_one(Job, min(in_turn, key=lambda row: workers_of[row.owner_id]).id)
-        first = select(Task).filter_by(job_id=job.id, status="ready").order_by(Task.number).limit(1)
-        task = session.scalars(first).one()
-        task.status, task.worker_id, task.started = "running", worker_id, now
-        job.status, job.started = "running", job.started or now
-        session.merge(Worker(id=worker_id, seen=now, job_id=job.id))
-    return job, task
-
-
-def complete(store: Store, claimed: Task, seconds: float, outcome: dict[str, Any]) -> int:
-    """Record a finished task, and return how many new ones that opened. The last task's `outcome` is the job's."""
-    with store.exclusive() as session:
-        session.execute(update(Worker).filter_by(id=claimed.worker_id).values(job_id=None))
-        task = session.get(Task, (claimed.job_id, claimed.stage, claimed.number))
-        if task is None or task.status == "done":
-            return 0
-        task.status, task.seconds = "done", seconds
-        job = session.get_one(Job, task.job_id)
-        job.work_left -= job.stages[job.stage]["seconds"] / job.stages[job.stage]["shards"]
-        same_owner = update(Job).filter_by(owner_id=job.owner_id).where(Job.status.in_(UNFINISHED))
-        session.execute(same_owner.values(served=Job.served + seconds))
-        if session.scalar(select(exists().where(Task.job_id == job.id, Task.status != "done"))):
-            return 0
-        if job.stage + 1 < len(job.stages):
-            job.stage += 1
-            return _open_stage(session, job)
-        job.outcome = outcome
-        _end(session, job, "done")
-    shutil.rmtree(shard_folder(store, job.id), ignore_errors=True)
-    return 0
 
 
 def stop(store: Store, job_id: str, error: str | None = None) -> None:
@@ -89,7 +45,7 @@ def stop(store: Store, job_id: str, error: str | None = None) -> None:
     with store.exclusive() as session:
         job = session.get(Job, job_id)
         if job and job.status in UNFINISHED:
-            _end(session, job, "failed" if error else "cancelled", error)
+            end(session, job, "failed" if error else "cancelled", error)
     shutil.rmtree(shard_folder(store, job_id), ignore_errors=True)
 
 
@@ -115,21 +71,6 @@ def beat(store: Store, worker_ids: Collection[str], *, only_if_alone: bool = Fal
     return True
 
 
-def rest(store: Store, worker_id: str) -> None:
-    """Mark a worker as idle."""
-    with store.exclusive() as session:
-        session.execute(update(Worker).filter_by(id=worker_id).values(job_id=None))
-
-
-def note_progress(store: Store, task: Task, label: str, fraction: float) -> bool:
-    """Return whether the task is still wanted."""
-    with store.exclusive() as session:
-        stored = session.get(Task, (task.job_id, task.stage, task.number))
-        if stored:
-            stored.label, stored.fraction = label, min(max(float(fraction), 0.0), 1.0)
-    return stored is not None
-
-
 def all_workers(store: Store) -> list[Worker]:
     with store.session() as session:
         return list(session.scalars(select(Worker)))
@@ -149,7 +90,7 @@ def any_ready(store: Store) -> bool:
         return bool(session.scalar(select(exists().where(Task.status == "ready"))))
 
 
-def _open_stage(session: Session, job: Job) -> int:
+def open_stage(session: Session, job: Job) -> int:
     while not (count := job.stages[job.stage]["shards"]):
         job.stage += 1
     session.execute(delete(Task).filter_by(job_id=job.id))
@@ -165,10 +106,10 @@ def _release(session: Session, worker_id: str, died: bool) -> None:
         if died:
             _log(session, logging.WARNING, job, f"worker {worker_id} died in shard {task.stage}.{task.number}")
         if task.deaths >= MAX_DEATHS:
-            _end(session, job, "failed", KEEPS_DYING)
+            end(session, job, "failed", KEEPS_DYING)
 
 
-def _end(session: Session, job: Job, status: str, error: str | None = None) -> None:
+def end(session: Session, job: Job, status: str, error: str | None = None) -> None:
     job.status, job.finished = status, time.time()
     job.error = error and error.replace("\0", "")  # PostgreSQL stores no NUL, and a message may quote a file
     session.execute(delete(Task).filter_by(job_id=job.id))

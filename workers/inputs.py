@@ -60,7 +60,8 @@ def resolve_sources(store: Store, viewer: Viewer, spec: Spec, options: Strict, e
 
 
 def source_records(store: Store, sources: Sources, kind: Kind) -> dict[str, Source]:
-    ids = sources.get(kind, {})
+    if not (ids := sources.get(kind)):
+        return {}
     with store.session() as session:
         found = {record.id: record for record in session.scalars(select(Source).where(Source.id.in_(ids.values())))}
     return {name: found[source_id] for name, source_id in ids.items() if source_id in found}

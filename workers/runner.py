@@ -17,12 +17,13 @@ from analysis.registry import find_method
 from analysis.result import Tables
 from analysis.spec import Spec
 from storage import jobs as queue
-from storage.files import StoredTables, whole_folder, write_tables
 from storage.results import outcome_for_lists, result_folder, save_result
-from storage.schema import Job, Task
+from storage.schema import Job
+from storage.shards import ShardTables, write_shard
 from storage.sources import Kind
 from storage.space import DISK_FULL, is_disk_full, spend_reserve
 from storage.store import Store
+from storage.turns import Claim, Done, Turn, note_progress, take_turn
 from workers.broker import wake
 from workers.inputs import load_inputs, source_records
 from workers.jobs import installed_version, live_workers, reload
@@ -55,8 +56,9 @@ class Runner:
 
     def work(self) -> None:
         """Take tasks until none is ready. Each is chosen afresh, so a new job waits for one shard at most."""
-        while claimed := queue.claim(self.store, self.worker_id):
-            self._perform(*claimed)
+        turn = take_turn(self.store, self.worker_id)
+        while turn.claim:
+            turn = self._perform(turn.claim)
         self.drop_ended_plans()
 
     def drop_ended_plans(self) -> None:
@@ -64,23 +66,27 @@ class Runner:
             for run_id in held - queue.unfinished_ids(self.store):
                 self._plans.pop(run_id, None)
 
-    def _perform(self, job: Job, task: Task) -> None:
-        start = time.monotonic()
+    def _perform(self, claim: Claim) -> Turn:
+        job, start = claim.job, time.monotonic()
         try:
-            outcome = self._compute(job, task)
-            opened = queue.complete(self.store, task, time.monotonic() - start, outcome)
+            outcome = self._compute(claim)
+            turn = take_turn(self.store, self.worker_id, Done(claim, time.monotonic() - start, outcome))
         except _Unwanted:
-            queue.rest(self.store, self.worker_id)
+            return take_turn(self.store, self.worker_id)
         except Exception as error:
-            self._fail(job, task, error)
-        else:
-            log.debug("%s %s: shard %d.%d done", job.kind, job.id, task.stage, task.number)
-            if opened > 1:
-                wake(self.store, min(opened, live_workers(self.store)) - 1)
-            if outcome and job.kind == "run" and reload(self.store, job).status != "done":
-                shutil.rmtree(result_folder(self.store, job.id), ignore_errors=True)
+            self._fail(claim, error)
+            return take_turn(self.store, self.worker_id)
+        log.debug("%s %s: shard %d.%d done", job.kind, job.id, claim.stage, claim.number)
+        if turn.opened > 1:
+            wake(self.store, min(turn.opened, live_workers(self.store)) - 1)
+        if turn.ended_job:
+            self._plans.pop(job.id, None)
+        elif outcome and job.kind == "run" and reload(self.store, job).status != "done":
+            shutil.rmtree(result_folder(self.store, job.id), ignore_errors=True)
+        return turn
 
-    def _fail(self, job: Job, task: Task, error: Exception) -> None:
+    def _fail(self, claim: Claim, error: Exception) -> None:
+        job = claim.job
         if is_disk_full(error):
             spend_reserve(self.store)
             reason = DISK_FULL
@@ -92,30 +98,29 @@ class Runner:
             reason = NO_MEMORY if isinstance(error, MemoryError) else CRASHED.format(id=job.id)
             # A job that has ended takes its shards away from under those who still work on it.
             if job.id in queue.unfinished_ids(self.store):
-                log.error("%s %s: shard %d.%d crashed", job.kind, job.id, task.stage, task.number, exc_info=error)
+                log.error("%s %s: shard %d.%d crashed", job.kind, job.id, claim.stage, claim.number, exc_info=error)
         queue.stop(self.store, job.id, reason)
-        queue.rest(self.store, self.worker_id)
 
-    def _compute(self, job: Job, task: Task) -> dict[str, Any]:
+    def _compute(self, claim: Claim) -> dict[str, Any]:
+        job = claim.job
         if job.version != installed_version():
             raise UserError(
                 f"This was started by Markerlab {job.version}, but a worker runs {installed_version()}. "
                 "Use one version on every machine, then start it again."
             )
         if job.kind != "run":
-            return find_kind(job.kind)(self.store, job, partial(self._report, task)) or {}
+            return find_kind(job.kind)(self.store, job, partial(self._report, claim)) or {}
         prepared = self._prepared(job)
         outputs = partial(self._outputs, job)
-        if task.stage == len(job.stages) - 1:
+        if claim.stage == len(job.stages) - 1:
             result = prepared.method.finish(prepared.plan, outputs)
             save_result(self.store, job.id, prepared.spec, result, prepared.checksums)
             return outcome_for_lists(result)
-        target = self._output_folder(job, task.stage, task.number)
+        target = self._output_folder(job, claim.stage, claim.number)
         if not target.exists():  # its last worker may have died between writing and reporting
             start = time.monotonic()
-            tables = prepared.method.shard(prepared.plan, Shard(task.stage, task.number, prepared.spec.seed, outputs))
-            with whole_folder(target, survives_power_cut=time.monotonic() - start > WORTH_SYNCING) as folder:
-                write_tables(folder, tables, compact=False)
+            tables = prepared.method.shard(prepared.plan, Shard(claim.stage, claim.number, prepared.spec.seed, outputs))
+            write_shard(target, tables, survives_power_cut=time.monotonic() - start > WORTH_SYNCING)
         return {}
 
     def _prepared(self, job: Job) -> _Prepared:
@@ -133,14 +138,11 @@ class Runner:
 
     def _outputs(self, job: Job, stage: int) -> Iterator[Tables]:
         for number in range(job.stages[stage]["shards"]):
-            folder = self._output_folder(job, stage, number)
-            if not folder.is_dir() or any(not file.stat().st_size for file in folder.iterdir()):
-                raise UserError("Part of this run's work was lost, as can happen in a power cut. Start it again.")
-            yield StoredTables(folder)
+            yield ShardTables(self._output_folder(job, stage, number))
 
     def _output_folder(self, job: Job, stage: int, number: int) -> Path:
         return queue.shard_folder(self.store, job.id) / f"{stage}-{number}"
 
-    def _report(self, task: Task, label: str, fraction: float) -> None:
-        if not queue.note_progress(self.store, task, label, fraction):
+    def _report(self, claim: Claim, label: str, fraction: float) -> None:
+        if not note_progress(self.store, claim, label, fraction):
             raise _Unwanted

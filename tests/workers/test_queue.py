@@ -1,13 +1,14 @@
-"""The queue and the runner, with this process as the worker."""
+"""The queue and the runner, with this process as the worker, on both databases."""
 
 import errno
 import os
 import shutil
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import text, update
 
 from analysis.errors import UserError
 from storage import jobs as queue
@@ -17,12 +18,32 @@ from storage.runs import delete_run
 from storage.schema import Job, User, Worker
 from storage.sources import rename_source
 from storage.space import DISK_FULL
-from tests.workers.lab import toy_spec
+from storage.turns import Done, Turn, take_turn
+from tests.servers import free_port, postgresql
+from tests.workers.lab import Lab, toy_spec
 from workers import kinds, runner
 from workers.housekeeping import tidy
 from workers.jobs import cancel, live_workers, progress, reload, submit, submit_job
 from workers.runner import Runner
 from workers.runs import check_run
+
+
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def database_url(request):
+    if request.param == "sqlite":
+        yield None
+    else:
+        with postgresql(free_port()) as server:
+            yield server.url
+
+
+@pytest.fixture
+def lab(database_url, tmp_path):
+    with closing(Lab(tmp_path / "home", database_url)) as opened:
+        yield opened
+        if database_url:
+            with opened.store.session() as session:
+                session.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
 
 
 def plain_job(lab, shards, seconds, owner=None):
@@ -37,10 +58,19 @@ def people(lab, count):
     return [user.id for user in users]
 
 
+def claim(lab, worker="worker"):
+    return take_turn(lab.store, worker).claim
+
+
+def hand_in(lab, claimed, seconds=1.0, worker="worker"):
+    return take_turn(lab.store, worker, Done(claimed, seconds, {}))
+
+
 def step(lab, seconds=1.0):
-    job, task = queue.claim(lab.store, "worker")
-    queue.complete(lab.store, task, seconds, {})
-    return job
+    """Finish one task, and put back the one that came with that turn."""
+    hand_in(lab, claimed := claim(lab), seconds)
+    queue.release(lab.store, "worker", died=False)
+    return claimed.job
 
 
 @pytest.mark.parametrize("shards", [0, 1, 6])
@@ -90,7 +120,7 @@ def test_a_lost_shard_fails_the_run_rather_than_shrinking_its_result(lab, leaves
     step(lab)  # recorded, but never written
     if leaves_empty_file:
         (folder := queue.shard_folder(lab.store, job.id) / "0-0").mkdir(parents=True)
-        (folder / "draws.parquet").touch()
+        (folder / "draws.arrow").touch()
     lab.work()
     assert "work was lost" in reload(lab.store, job).error
 
@@ -121,11 +151,27 @@ def test_only_the_owner_cancels_and_a_finished_run_stays_finished(lab):
 
 def test_a_worker_may_report_on_a_run_that_was_cancelled_and_deleted(lab):
     job = lab.submit()
-    _, task = queue.claim(lab.store, "worker")
+    claimed = claim(lab)
     cancel(lab.store, lab.viewer, job.id)
     delete_run(lab.store, lab.viewer, job.id)
-    assert queue.complete(lab.store, task, 1.0, {}) == 0
+    assert hand_in(lab, claimed) == Turn(None, opened=0, ended_job=False)
     assert [worker.job_id for worker in queue.all_workers(lab.store)] == [None]
+
+
+def test_a_stage_ends_with_its_last_shard_in_any_order_and_a_repeated_one_ends_nothing(lab):
+    job = plain_job(lab, 3, 30)
+    first, second, third = (claim(lab, worker) for worker in "abc")
+    assert hand_in(lab, third, worker="c") == hand_in(lab, first, worker="a") == Turn(None, 0, False)
+    assert hand_in(lab, first, worker="c") == Turn(None, 0, False)
+    assert reload(lab.store, job).work_left == 11
+    last = hand_in(lab, second, worker="b")
+    assert (last.opened, last.claim.stage, last.claim.number) == (1, 1, 0)
+    assert {worker.id: worker.job_id for worker in queue.all_workers(lab.store)} == {"a": None, "b": job.id, "c": None}
+    assert hand_in(lab, second, worker="a") == Turn(None, 0, False)
+    assert lab.status(job) == "running"
+    assert hand_in(lab, last.claim, worker="b").ended_job
+    assert not hand_in(lab, last.claim, worker="a").ended_job
+    assert lab.status(job) == "done"
 
 
 def test_a_persons_shortest_job_goes_first_and_equal_ones_in_turn(lab):
@@ -140,27 +186,26 @@ def test_people_get_equal_time_however_many_jobs_and_however_long_their_shards(l
     for _ in range(5):
         plain_job(lab, 20, 100, greedy)
     plain_job(lab, 500, 5000, modest)
-    spent = Counter()
+    spent, claimed = Counter(), claim(lab)
     for _ in range(24):
-        job, task = queue.claim(lab.store, "worker")
-        spent[job.owner_id] += (seconds := 5 if job.owner_id == greedy else 1)
-        queue.complete(lab.store, task, seconds, {})
+        spent[claimed.job.owner_id] += (seconds := 5 if claimed.job.owner_id == greedy else 1)
+        claimed = hand_in(lab, claimed, seconds).claim
     assert spent == {greedy: 20, modest: 20}
 
 
 def test_people_get_equal_numbers_of_workers(lab):
     one, other = people(lab, 2)
     plain_job(lab, 10, 10, one), plain_job(lab, 10, 1000, other)
-    assert Counter(queue.claim(lab.store, f"worker{n}")[0].owner_id for n in range(4)) == {one: 2, other: 2}
+    assert Counter(claim(lab, f"worker{n}").job.owner_id for n in range(4)) == {one: 2, other: 2}
 
 
 def test_a_silent_worker_loses_its_shard_and_an_orderly_stop_is_no_death(lab):
     job = plain_job(lab, 1, 1)
     for _ in range(queue.MAX_DEATHS):
-        queue.claim(lab.store, "worker")
+        claim(lab)
         queue.release(lab.store, "worker", died=False)
     for _ in range(queue.MAX_DEATHS):
-        assert queue.claim(lab.store, "worker")
+        assert claim(lab)
         queue.release_silent(lab.store)
         assert (live_workers(lab.store), queue.any_ready(lab.store)) == (1, False)
         with lab.store.session() as session:
@@ -176,6 +221,7 @@ def test_progress_learns_how_long_a_shard_takes(lab):
     assert (waiting.label, waiting.fraction, waiting.workers_alive) == ("Waiting for a worker", 0, False)
     for seconds in (60, 4, 4, 4):  # the first one compiled a kernel
         step(lab, seconds)
+    queue.beat(lab.store, ["worker"])
     state = progress(lab.store, job)
     assert (state.label, state.fraction, state.seconds_left) == ("Searching", pytest.approx(0.36), 6 * 4 + 1)
     queue.beat(lab.store, ["second worker"])
