@@ -4,14 +4,14 @@ from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Input, State, html
-from flask_login import current_user, login_user
+from flask_login import current_user
 
 from analysis.errors import UserError
 from components.layout import page_title, panel, simple_table
 from pages.guard import Visit, callback, notify, redraw
-from pages.login import Member
+from pages.login import sign_in_as
 from pages.page import Address, Page, add_page
-from storage.accounts import MIN_PASSWORD, add_user, authenticate, find_user, list_users, set_password
+from storage.accounts import MIN_PASSWORD, add_user, authenticate, list_users, set_password
 from storage.schema import User
 
 
@@ -56,7 +56,7 @@ def layout(visit: Visit, _: Address) -> html.Div:
 def change_password(visit: Visit, _clicks: int, old: str | None, new: str | None) -> None:
     me = authenticate(visit.store, _me(visit).name, str(old or ""))
     set_password(visit.store, me.name, str(new or ""))
-    login_user(Member(find_user(visit.store, me.name)))
+    sign_in_as(visit.store, me)
     notify("Your password is changed, and your other browsers are signed out.")
     redraw()
 

@@ -3,17 +3,17 @@
 import re
 import secrets
 from dataclasses import dataclass
-from datetime import timedelta
 
 import flask
 from filelock import FileLock
 from flask.typing import ResponseReturnValue
-from flask_login import LoginManager, UserMixin, login_user, logout_user
+from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
 from analysis.errors import UserError
 from pages.guard import Visit, route
-from storage.accounts import authenticate, first_admin, user_of_session
+from storage.accounts import authenticate, first_admin
 from storage.schema import User
+from storage.sign_ins import begin_sign_in, end_sign_in, signed_in_user
 from storage.store import Store
 
 _FORM = """<!DOCTYPE html>
@@ -33,9 +33,14 @@ _FORM = """<!DOCTYPE html>
 @dataclass(eq=False)
 class Member(UserMixin):
     user: User
+    key: str
 
     def get_id(self) -> str:
-        return self.user.session_key
+        return self.key
+
+
+def sign_in_as(store: Store, user: User) -> None:
+    login_user(Member(user, begin_sign_in(store, user)))
 
 
 def install_login(server: flask.Flask, store: Store) -> None:
@@ -45,13 +50,12 @@ def install_login(server: flask.Flask, store: Store) -> None:
         SESSION_COOKIE_HTTPONLY=True,
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=(store.settings.public_url or "").startswith("https:"),
-        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
     )
 
     @LoginManager(server).user_loader
-    def load_member(session_key: str) -> Member | None:
-        user = user_of_session(store, session_key)
-        return Member(user) if user else None
+    def load_member(key: str) -> Member | None:
+        user = signed_in_user(store, key)
+        return Member(user, key) if user else None
 
 
 def _secret(store: Store) -> str:
@@ -72,7 +76,7 @@ def sign_in(visit: Visit) -> ResponseReturnValue:
         problem = "This server has no account yet. On the server, run: markerlab user add NAME"
     elif request.method == "POST":
         try:
-            login_user(Member(authenticate(visit.store, request.form["name"], request.form["password"])))
+            sign_in_as(visit.store, authenticate(visit.store, request.form["name"], request.form["password"]))
         except UserError as error:
             problem = str(error)
         else:
@@ -83,6 +87,8 @@ def sign_in(visit: Visit) -> ResponseReturnValue:
 
 
 @route("/logout", methods=("POST",), public=True)
-def sign_out(_: Visit) -> ResponseReturnValue:
+def sign_out(visit: Visit) -> ResponseReturnValue:
+    if current_user.is_authenticated:
+        end_sign_in(visit.store, current_user.key)
     logout_user()
     return flask.redirect("/login")

@@ -12,7 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from analysis.errors import UserError
 from storage.access import Viewer
-from storage.schema import Job, LoginFailure, Source, User
+from storage.schema import Job, LoginFailure, SignIn, Source, User
 from storage.store import Store
 
 MIN_PASSWORD = 10
@@ -50,18 +50,13 @@ def find_user(store: Store, name: str) -> User:
     return user
 
 
-def user_of_session(store: Store, session_key: str) -> User | None:
-    with store.session() as session:
-        return session.scalar(select(User).filter_by(session_key=session_key))
-
-
 def add_user(store: Store, name: str, password: str, *, admin: bool = False) -> User:
     """The first user is an administrator, and takes over the work done before accounts existed."""
     name = _normal(name)
     if not re.fullmatch(r"[\w.@+-]{1,64}", name):
         raise UserError("A user name has 1 to 64 letters, digits or the signs . @ + - _")
     first = first_admin(store) is None
-    user = User(name=name, is_admin=admin or first, **_credentials(password))
+    user = User(name=name, is_admin=admin or first, password_hash=_hashed(password))
     with store.session() as session:
         if session.scalar(select(User.id).filter_by(name=name)):
             raise UserError(f"There already is a user called '{name}'.")
@@ -76,7 +71,8 @@ def set_password(store: Store, name: str, password: str) -> None:
     """Also signs the user out everywhere, and lifts any delay."""
     user = find_user(store, name)
     with store.session() as session:
-        session.execute(update(User).where(User.id == user.id).values(**_credentials(password)))
+        session.execute(update(User).where(User.id == user.id).values(password_hash=_hashed(password)))
+        session.execute(delete(SignIn).filter_by(user_id=user.id))
         session.execute(delete(LoginFailure).filter_by(name=user.name))
 
 
@@ -107,10 +103,10 @@ def _count_attempt(store: Store, name: str) -> None:
         session.add(failure)
 
 
-def _credentials(password: str) -> dict[str, str]:
+def _hashed(password: str) -> str:
     if len(password) < MIN_PASSWORD:
         raise UserError(f"A password needs at least {MIN_PASSWORD} characters.")
-    return {"password_hash": generate_password_hash(password), "session_key": secrets.token_urlsafe(24)}
+    return generate_password_hash(password)
 
 
 def _normal(name: str) -> str:

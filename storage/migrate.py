@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Engine, inspect, text
 from analysis.errors import UserError
 from storage.schema import Base
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(home: Path) -> None:
@@ -28,24 +28,27 @@ def migrate(home: Path, engine: Engine) -> None:
         found = _database_format(engine)
         with engine.begin() as connection:
             if engine.dialect.name == "sqlite":
+                # SQLite alters a table by copying it and dropping the old one, which would delete what refers to it.
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would not roll back schema changes
             if not found:
                 _create(connection)
             elif found < FORMAT:
                 upgrade(connection)
+        engine.dispose()  # new connections check foreign keys
         staged = marker.with_suffix(".new")
         staged.write_text(f"{FORMAT}\n")
         staged.replace(marker)
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, to: int = FORMAT) -> None:
     # Alembic takes a third of a second to import, so only an upgrade waits for it.
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "storage:migrations")
-    command.upgrade(config, "head")
+    command.upgrade(config, str(to))
 
 
 def _create(connection: Connection) -> None:

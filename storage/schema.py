@@ -32,7 +32,14 @@ class User(Base):
     name: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str]
     is_admin: Mapped[bool]
-    session_key: Mapped[str] = mapped_column(unique=True)  # changing it signs the user out everywhere
+
+
+class SignIn(Base):
+    __tablename__ = "sign_ins"
+
+    key: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_urlsafe(24))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    created: Mapped[float] = mapped_column(default=time.time)
 
 
 class LoginFailure(Base):

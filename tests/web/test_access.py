@@ -15,7 +15,7 @@ from app import create_app
 from pages.guard import signed_out_answer
 from pages.run_view import RunView
 from storage.access import Viewer
-from storage.accounts import add_user
+from storage.accounts import add_user, set_password
 from storage.links import create_link, revoke_link
 from storage.schema import Job, Link, LoginFailure, Source, User
 from storage.settings import Settings
@@ -196,6 +196,23 @@ def test_revoked_and_expired_links_stop_working_even_when_cached(lab):
     revoke_link(lab.store, lab.owner, lab.linked.id, revoked.id)
     for link, request in itertools.product([revoked, expired], [page_request, tab_request]):
         assert "has expired or was revoked" in call(lab.client(), request(f"{BASE}/share#{link.token}"))[1]
+
+
+def test_a_copied_cookie_ends_with_its_sign_in_and_no_other_does(lab, monkeypatch):
+    def is_let_in(client):
+        return client.get("/runs", base_url=BASE).status_code == 200
+
+    here, elsewhere, copied = lab.client("other"), lab.client("other"), lab.client()
+    copied.set_cookie("markerlab", here.get_cookie("markerlab", "lab.example").value, domain="lab.example")
+    assert is_let_in(copied)
+    here.post("/logout", base_url=BASE)
+    assert [is_let_in(client) for client in (here, copied, elsewhere)] == [False, False, True]
+    with monkeypatch.context() as later:
+        later.setattr("storage.sign_ins.LIFETIME", 0)
+        assert not is_let_in(elsewhere)
+    assert is_let_in(elsewhere)
+    set_password(lab.store, "other", PASSWORD)
+    assert not is_let_in(elsewhere)
 
 
 def test_cookie_and_headers(lab):

@@ -52,7 +52,7 @@ def plain_job(lab, shards, seconds, owner=None):
 
 
 def people(lab, count):
-    users = [User(name=f"user{n}", password_hash="", is_admin=False, session_key=str(n)) for n in range(count)]
+    users = [User(name=f"user{n}", password_hash="", is_admin=False) for n in range(count)]
     with lab.store.session() as session:
         session.add_all(users)
     return [user.id for user in users]

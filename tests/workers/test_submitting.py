@@ -20,7 +20,7 @@ TRAIN = {"method": "toy", "train": {"dataset": "panel"}}
 
 @pytest.fixture
 def ann_and_bob(lab):
-    users = [User(name=name, password_hash="", is_admin=False, session_key=name) for name in ("ann", "bob")]
+    users = [User(name=name, password_hash="", is_admin=False) for name in ("ann", "bob")]
     with lab.store.session() as session:
         session.add_all(users)
     return [Viewer(user.id) for user in users]
