@@ -142,5 +142,5 @@ def postgresql(port, user="markerlab", password="test-password"):
 
 
 def program(name):
-    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    debian = [*Path("/usr/sbin").glob(name), *sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))]
     return shutil.which(name) or (debian[-1] if debian else pytest.skip(f"{name} is not installed"))

@@ -20,7 +20,7 @@ def new_page(browser):
     faults, contexts = [], []
 
     def open_page(url):
-        context = browser.new_context(viewport={"width": 1280, "height": 900})
+        context = browser.new_context(viewport={"width": 1280, "height": 900}, ignore_https_errors=True)
         contexts.append(context)
         page = context.new_page()
         page.set_default_timeout(60_000)
