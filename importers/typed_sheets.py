@@ -28,7 +28,8 @@ class WorkbookSheet:
     def __init__(self, source: Source, role: str, label: str, report: Report) -> None:
         self.name = source.name
         source.stream.seek(0)
-        has_merges = b"opendocument" not in source.head[:100]  # calamine cannot list them for ods
+        has_merges = b"opendocument" not in source.stream.read(100)  # calamine cannot list them for ods
+        source.stream.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(source.stream)
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in book.sheet_names}

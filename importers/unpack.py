@@ -19,7 +19,7 @@ from importers.cells import words
 from importers.choices import AmbiguousFileError, Question
 from importers.report import Report, quoted, some
 
-_HEAD_BYTES = 1 << 21
+_HEAD_BYTES = 1 << 24  # decides the encoding, and holds most files that a spreadsheet saves
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HIGHEST_GZIP_RATIO = 1032
 _DEEPEST_PACKING = 3
@@ -47,19 +47,13 @@ class Source:
     name: str  # the file's, followed by the member's for an archive
     kind: Literal["text", "workbook", "parquet"]
     stream: IO[bytes]
-    head: bytes
     likely_size: int  # unpacked; an estimate for gzip
+    encoding: str = ""  # of text
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        # Cutting the head short must not leave half a character.
-        head = self.head.rstrip(bytes(range(128, 256))) if len(self.head) == _HEAD_BYTES else self.head
-        # A table is not prose: with the least text to score, valid UTF-8 is never judged to be something else.
-        match = from_bytes(head, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
-        if match is None:
-            raise UserError(f"{self.name} is not text that can be read. Save the table as CSV (UTF-8) or xlsx.")
         self.stream.seek(0)
-        reader = io.TextIOWrapper(self.stream, match.encoding, errors="replace")
+        reader = io.TextIOWrapper(self.stream, self.encoding)
         try:
             yield reader
         finally:
@@ -75,6 +69,9 @@ def open_source(path: Path, role: str, label: str, report: Report) -> Iterator[S
             yield _unpack(path, role, label, report, stack)
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise UserError(f"{path.name} is damaged or cut short. Download or save it again.") from error
+    except UnicodeDecodeError as error:
+        near = quoted(error.object[max(0, error.start - 20) : error.end + 20].decode("ascii", "replace"))
+        raise UserError(f"{path.name} is not UTF-8 text near {near}. Save it as CSV (UTF-8) or xlsx.") from error
     except PermissionError as error:
         raise UserError(f"There is no permission to read {path}.") from error
 
@@ -96,7 +93,7 @@ def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack)
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
                 _check_workbook(name, archive)
-                return Source(name, "workbook", stream, head, size)
+                return Source(name, "workbook", stream, size)
             member = _member(name, archive, role, label, report)
             name, size = f"{name} ({PurePosixPath(member.filename).name})", member.file_size
             limits.check_bytes(name, size)
@@ -106,7 +103,11 @@ def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack)
                 raise UserError(f"{name} is locked or packed in an unusual way. Unzip it first.") from error
             head = stream.read(_HEAD_BYTES)
         else:
-            return Source(name, _kind(name, head), stream, head, size)
+            # Cutting the head short must not leave half a character.
+            head = head.rstrip(bytes(range(128, 256))) if len(head) == _HEAD_BYTES else head
+            # A table is not prose: with the least text to score, valid UTF-8 is never judged to be something else.
+            match = from_bytes(head, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
+            return Source(name, _kind(name, head), stream, size, match.encoding if match else "utf_8")
     raise UserError(f"{name} is packed too many times over. Unpack it first.")
 
 

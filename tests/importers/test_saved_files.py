@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from analysis.errors import UserError
-from importers import delimited, limits
+from importers import delimited, limits, unpack
 from importers.choices import AmbiguousFileError
 from tests.uploads import EXPRESSION, cells, noted, upload
 
@@ -124,6 +124,19 @@ REFUSED = {
 def test_a_refusal_names_the_cause(tmp_path, content, cause):
     with pytest.raises(UserError, match=cause):
         upload(tmp_path, content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_accent_megabytes_down(tmp_path, encoding):
+    text = "sample,site\n" + f"other,{'x' * 1000}\n" * 3000 + "S2,côlon\n"
+    assert cells(upload(tmp_path, samples=text.encode(encoding)).dataset.samples) == {"site": [None, "côlon", None]}
+
+
+def test_bytes_that_do_not_fit_the_start_of_the_file_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(unpack, "_HEAD_BYTES", 1000)
+    text = "sample,site\n" + "other,lung\n" * 3000 + "S2,côlon\n"
+    with pytest.raises(UserError, match=r"(?s)samples\.txt is not UTF-8 text near .*S2,c.lon.*Save it as CSV"):
+        upload(tmp_path, samples=text.encode("cp1252"))
 
 
 def test_a_comma_that_may_mark_thousands_is_asked_about(tmp_path):
