@@ -106,6 +106,19 @@ def test_columns_are_numbers_only_if_every_cell_is(tmp_path, written, stored):
         ("PFS_STATUS", ["1:PROGRESSION", "0:CENSORED", "[Not Available]"]),
         ("DSS_STATUS", ["1:DEAD WITH TUMOR", "0:ALIVE OR DEAD TUMOR FREE", ""]),
         ("censored", ["event", "censored", ""]),
+        ("status", ["Died of Disease", "Living", "N.D."]),
+        ("outcome", ["Dead of disease", "Alive, no evidence of disease", "-"]),
+        ("last follow-up", ["DOD", "NED", "Not known"]),
+        ("OS_STATUS", ["1:DECEASED", "0:LIVING", ""]),
+        ("DFS_STATUS", ["1:Recurred/Progressed", "0:DiseaseFree", ""]),
+        ("DSS_STATUS", ["1:Died of Disease", "0:Died of Other Causes", ""]),
+        ("status", ["2 = dead", "1 = alive", ""]),
+        ("pfs", ["Progressed", "Censored", ""]),
+        ("pfs", ["Progressive disease", "Not progressed", ""]),
+        ("RFS status", ["Recurrence", "No recurrence", ""]),
+        ("os_status", ["Died of other causes", "Lost to follow-up", ""]),
+        ("dfs_status", ["Alive with recurrence", "Recurrence-free", ""]),
+        ("os_status", ["Dead without disease", "Alive with recurrence", ""]),
     ],
 )
 def test_clear_events_become_0_and_1(tmp_path, name, values):
@@ -120,15 +133,64 @@ def test_clear_events_become_0_and_1(tmp_path, name, values):
         ("status", [2, 1, 2], "2", "status"),
         ("os_censored", [0, 1, 0], "0", "os_event"),
         ("alive", ["no", "yes", "no"], "no", "event"),
+        ("Survival", ["no", "yes", "no"], "no", "event"),
+        ("relapse_free", [0, 1, 0], "0", "relapse_event"),
+        ("vital_status", ["D", "A", "D"], "D", "vital_status"),
+        ("os_status", ["Dead", "Progressed", "Dead"], "Dead", "os_status"),
+        ("dss_status", ["Died of Disease", "Died of Other Causes", "Died of Disease"], "Died of Disease", "dss_status"),
     ],
 )
 def test_unclear_events_are_asked_about(tmp_path, name, values, answer, target):
     imported = column(tmp_path, name, values)
     assert cells(imported.dataset.samples) == {name: values}
     [question] = imported.questions
+    assert answer in question.answers
     answered = column(tmp_path, name, values, **imported.detected.answer(question, answer).model_dump())
     assert cells(answered.dataset.samples)[target] == [1, 0, 1]
     assert not answered.questions
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "events"),
+    [
+        ("status", ["DOD", "NED", "AWD"], [1, 0, 0]),
+        ("status", ["2:DOD", "0:NED", "1:AWD"], [1, 0, 0]),
+        ("VITAL_STATUS", ["Died of Disease", "Living", "Died of Other Causes"], [1, 0, 1]),
+    ],
+)
+def test_merged_statuses_keep_their_wording(tmp_path, name, values, events):
+    samples = column(tmp_path, name, values).dataset.samples
+    assert cells(samples) == {name: events, f"{name} (as written)": values}
+    assert cells(upload(tmp_path, samples=samples.to_csv()).dataset.samples) == cells(samples)
+
+
+@pytest.mark.parametrize(
+    ("name", "doubtful"), [("DSS", "Died of Other Causes"), ("status", "DOC"), ("PFS", "AWD"), ("status", "Hospice")]
+)
+def test_a_status_that_studies_count_differently_is_asked_about(tmp_path, name, doubtful):
+    values = ["DOD", "NED", doubtful]
+    imported = column(tmp_path, name, values)
+    assert cells(imported.dataset.samples) == {name: values}
+    assert noted(imported, f"unclear whether {doubtful} means")
+    answered = [column(tmp_path, name, values, events={name: each}) for each in imported.questions[0].answers]
+    assert [cells(each.dataset.samples)[name] for each in answered] == [[1, 0, 0], [1, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("biopsy", ["Relapse", "Remission", "Relapse"]),
+        ("arm", ["DOC", "DOC", "DOC"]),
+        ("best_response", ["PD", "NED", "PR"]),
+        ("status", ["Primary", "Metastasis", "Primary"]),
+        ("status", ["Metastasis", "Recurrence", "Metastasis"]),
+        ("tumor_status", ["TUMOR FREE", "WITH TUMOR", "WITH TUMOR"]),
+    ],
+)
+def test_clinical_words_that_are_not_events_stay(tmp_path, name, values):
+    imported = column(tmp_path, name, values)
+    assert cells(imported.dataset.samples) == {name: values}
+    assert not imported.questions
 
 
 def test_other_two_valued_columns_are_left_alone(tmp_path):

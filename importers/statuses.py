@@ -1,0 +1,57 @@
+"""Whether a clinical status, such as 'Died of Disease' or 'NED', is the event of a column's endpoint."""
+
+import re
+
+from importers.cells import words
+
+# By a column's name; the first that fits counts.
+_ENDPOINTS = {
+    "progression": r"pfs\w?|dfs|rfs|efs|dmfs|drfs|ttp|pfi|dfi|(disease|event|metastasis) free|progress\w*|relapse\w*"
+    r"|recurr\w*",
+    "specific": r"dss|b?css|specific|related|(?<!all )(?<!any )cause|(cancer|disease) death|(dea\w+|died) (of|from)",
+    "overall": r"os|overall|vital|death|dead|died|deceased|mortality",
+    "unstated": r"",
+}
+_DEAD = r"(dead|died|deceased|death|expired)"
+_ALIVE = r"(alive|living)"
+_RETURN = r"((disease|distant|local) )?(progress(ed|ion|ive)|relapsed?|recurr(ed|ence|ent)|metastas[ie]s)( disease)?"
+_CANCER = r"((?!non|second|new)\w+ )?(cancer|tumou?r|melanoma|lymphoma|leuka?emia)"
+_DISEASE = rf"(evidence of )?(the )?(disease|{_CANCER}|{_RETURN})"
+_FREE = (
+    rf"ned|((with )?no|not|non|without|w o|free (of|from)) ?{_DISEASE}|({_DISEASE}|event) ?free"
+    r"|(in )?(complete )?remission"
+)
+# Whether a status is the event of each of _ENDPOINTS in turn. None: studies differ, so the user must say.
+_STATUSES: dict[str, tuple[int | None, ...]] = {
+    rf"event|{_DEAD}": (1, 1, 1, 1),
+    rf"censor(ed)?|no event|(still )?{_ALIVE}( at last (follow ?up|contact))?|lost( to (follow ?up|fu))?|lt?fu"
+    rf"|({_ALIVE} )?({_FREE})|awod|aned": (0, 0, 0, 0),
+    rf"{_DEAD} ((of|from|due to) )?(an)?other( \w+)?|{_DEAD} ((of|from) )?(unrelated|intercurrent)( \w+)?"
+    rf"|{_DEAD} ({_FREE})|non ?cancer death|doo?c|doo|dwod|dned": (None, None, 1, None),
+    rf"{_DEAD} (of|from|due to) {_DISEASE}|(cancer|disease)( related| specific)? death|dod": (1, 1, 1, 1),
+    rf"{_DEAD} with {_DISEASE}|dwd": (1, None, 1, 1),
+    rf"{_DEAD} ((of|from) )?(unknown( causes?)?|cause unknown)|duc": (None, None, 1, 1),
+    rf"{_ALIVE} (with )?{_RETURN}": (1, 0, 0, None),
+    rf"{_ALIVE} (with|w) {_DISEASE}|awd": (None, 0, 0, 0),
+    rf"{_RETURN}( (or |and )?({_RETURN}|{_DEAD}))?": (1, None, None, 1),
+    r"pd": (1, None, None, None),
+}
+
+
+def status_of(value: str) -> str | None:
+    """The same for all the wordings of one status; None for any other text."""
+    said = words(value)
+    return next((status for status in _STATUSES if re.fullmatch(status, said)), None)
+
+
+def is_event(status: str, column: str) -> int | None:
+    name = words(column)
+    at = next(
+        at for at, pattern in enumerate(_ENDPOINTS.values()) if not pattern or re.search(rf"\b({pattern})\b", name)
+    )
+    return _STATUSES[status][at]
+
+
+def is_plain(status: str) -> bool:
+    """It means the same for every endpoint."""
+    return len(set(_STATUSES[status])) == 1
