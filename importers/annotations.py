@@ -42,6 +42,7 @@ def read_annotations(
 
 def _read(path: Path, samples: Samples, report: Report) -> tuple[Table, pd.DataFrame]:
     with open_table(path, "samples", report) as table:
+        geo.refuse_soft(table)
         if table.kind == "GEO series matrix":
             return table, geo.series_samples(table)
         if (classes := _read_cls(table.name, table.sheet.top, report)) is None:

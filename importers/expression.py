@@ -16,6 +16,7 @@ from importers.delimited import DelimitedSheet
 from importers.genes import PROBE, is_row_numbers, name_genes, one_row_per_gene
 from importers.header import GENE_HEADER, SAMPLE_HEADER
 from importers.matrix import Matrix, read_matrix
+from importers.per_sample import as_one_sample, read_sample_files
 from importers.report import Report, count, quoted, some
 from importers.scale import to_log_scale
 from importers.symbols import looks_like_entrez, share_of_genes
@@ -32,19 +33,8 @@ class Expression:
 
 
 def read_expression(path: Path, probes: Path | None, report: Report) -> Expression:
-    with open_table(path, "expression", report, report.choices.delimiter) as table:
-        if table.kind == "GEO platform":
-            raise UserError(f"{table.name} is a platform's annotation. Give it as the probes file, with the series.")
-        if table.kind == "GEO series matrix":
-            geo.check_series(table, probes is not None)
-        matrix = read_matrix(table)
-    report.detected["header_row"] = table.header.row
-    if isinstance(table.sheet, DelimitedSheet):
-        report.detected["delimiter"] = table.sheet.delimiter
-    if not matrix.values.size:
-        raise UserError(f"{table.name} holds no expression values.")
-    _check_header(table, matrix)
-    matrix = _with_genes_in_rows(table, _widened(table, matrix))
+    table, matrix = read_sample_files(Path(path), report) or _read_one_table(path, probes is not None, report)
+    report.detected.setdefault("orientation", "genes_in_rows")
     samples = _distinct_samples(table, matrix.columns)
     annotations = matrix.column_labels.reindex(range(len(samples)))
     if table.kind == "GEO series matrix":
@@ -62,6 +52,23 @@ def read_expression(path: Path, probes: Path | None, report: Report) -> Expressi
     if not measured.all():
         frame, annotations = frame[measured], annotations[measured]
     return Expression(frame, annotations, table)
+
+
+def _read_one_table(path: Path, has_probes: bool, report: Report) -> tuple[Table, Matrix]:
+    with open_table(path, "expression", report, report.choices.delimiter) as table:
+        geo.refuse_soft(table)
+        if table.kind == "GEO platform":
+            raise UserError(f"{table.name} is a platform's annotation. Give it as the probes file, with the series.")
+        if table.kind == "GEO series matrix":
+            geo.check_series(table, has_probes)
+        matrix = read_matrix(table)
+    report.detected["header_row"] = table.header.row or None
+    if isinstance(table.sheet, DelimitedSheet):
+        report.detected["delimiter"] = table.sheet.delimiter
+    if not matrix.values.size:
+        raise UserError(f"{table.name} holds no expression values.")
+    _check_header(table, matrix)
+    return table, _with_genes_in_rows(table, as_one_sample(table, _widened(table, matrix)))
 
 
 def _check_header(table: Table, matrix: Matrix) -> None:

@@ -14,10 +14,20 @@ from importers.header import GENE_HEADER
 from importers.matrix import keep_rows
 from importers.probes import SEVERAL_GENES, read_probe_map
 from importers.report import Report, count, quoted, some
-from importers.symbols import CURRENT, UNCLEAR_DATE, UNKNOWN, Match, looks_like_entrez, match_genes, share_of_genes
+from importers.symbols import (
+    CURRENT,
+    TRANSCRIPT,
+    UNCLEAR_DATE,
+    UNKNOWN,
+    Match,
+    looks_like_entrez,
+    match_genes,
+    share_of_genes,
+)
 from importers.table import Table, distinct_names
 
 PROBE = re.compile(r".+_(at|st)|ILMN_\d+|A_\d\d_P\d+|AFFX.+|TC\w+\.hg\.\d")
+_OTHER_SPECIES = re.compile(r"ENS[A-Z]{3}[GT]\d")
 _QUANTITY = re.compile("start|end|stop|length|width|chr|copies|weight|strand|mean|fold|fc|val|gc ")
 _FRACTION = re.compile(r"-?\d{1,3}[.,]\d*[1-9]")
 
@@ -119,7 +129,7 @@ def _describe(identifiers: list[str], matches: list[Match], report: Report) -> N
     for how, times in Counter(how for _, _, how in rows).items():
         examples = [(name, gene) for name, gene, outcome in rows if outcome == how]
         if how == UNKNOWN:
-            advice = " Add the platform's probe annotation if they are probes." if times > len(matches) / 2 else ""
+            advice = _advice([name for name, _ in examples]) if times > len(matches) / 2 else ""
             report.note(
                 f"Kept {count(times, 'unknown identifier')} as written: {some(n for n, _ in examples)}.{advice}"
             )
@@ -129,6 +139,17 @@ def _describe(identifiers: list[str], matches: list[Match], report: Report) -> N
         else:
             shown = ", ".join(f"{name} → {gene}" for name, gene in examples[:3])
             report.note(f"Mapped {count(times, 'identifier')} to current symbols ({how}), such as {shown}.")
+
+
+def _advice(unknown: list[str]) -> str:
+    if sum(bool(TRANSCRIPT.fullmatch(name)) for name in unknown) > len(unknown) / 2:
+        return (
+            " They are transcripts, not genes, so they will match no gene set, model or other dataset. Sum them by "
+            "gene first (as tximport does), or give a table of transcript and gene as the probes file."
+        )
+    if sum(bool(_OTHER_SPECIES.match(name)) for name in unknown) > len(unknown) / 2:
+        return " They are not human. Give a table of these ids and their human orthologues as the probes file."
+    return " Add the platform's probe annotation if they are probes."
 
 
 def one_row_per_gene(values: np.ndarray, names: list[str], report: Report) -> tuple[np.ndarray, list[str]]:

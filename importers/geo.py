@@ -21,6 +21,23 @@ def _values(table: Table, start: str) -> list[str]:
     return list(dict.fromkeys(cell for _, cells in _lines(table, start) for cell in cells if cell not in ("", "NONE")))
 
 
+def refuse_soft(table: Table) -> None:
+    """A series' or a sample's SOFT record holds a table for each sample, where the series matrix holds one for all."""
+    starts = (
+        re.match(r"\^(series|sample|platform|dataset) *= *(\w*)", row.cells[0], re.I)
+        for row in table.sheet.top
+        if row.cells
+    )
+    record = next(filter(None, starts), None)
+    if record and record[1].lower() in ("series", "sample"):
+        series = record[2] if record[1].lower() == "series" else "GSE…"
+        probes = ", and this one as the probes file" if table.kind == "GEO platform" else ""
+        raise UserError(
+            f"{table.name} is a GEO SOFT file, which lists its samples one by one. Download the series matrix "
+            f"({series}_series_matrix.txt.gz) from the series' page and give that instead{probes}."
+        )
+
+
 def check_series(table: Table, has_probes: bool) -> None:
     if not table.first_rows:
         addresses = _values(table, "!series_supplementary_file") or _values(table, "!sample_supplementary_file")

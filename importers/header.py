@@ -26,7 +26,7 @@ _PROBED_COLUMNS = 60
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    row: int
+    row: int  # 0 if the file has none
     last_row: int  # later than `row` if a row of units follows
     one_short: bool = False
 
@@ -62,6 +62,23 @@ def find_header(top: list[Row], given_row: int | None) -> Header | None:
         names = ["", *names[: extent(names)]]
     has_units = len(body) > 1 and _is_units(body[0], _number_columns(body[1:]))
     return Header(names, header.number, body[0].number if has_units else header.number, one_short)
+
+
+def implied_header(top: list[Row]) -> Header | None:
+    """HTSeq and STAR write no header above a sample's counts."""
+    rows = [row.cells[: extent(row.cells)] for row in top if filled(row)]
+    if not rows or not is_number(rows[0][-1]) or names_identifiers(rows[0][0]):
+        return None
+    if rows[0][0] == "N_unmapped" and len(rows[0]) == 4:
+        return Header(["gene", "unstranded", "stranded_first", "stranded_second"], 0, 0)
+    # A title may end in a number too, but is not followed by numbers alone.
+    if not rows[0][0] or any(len(cells) > len(rows[0]) or is_text(cells[-1]) for cells in rows[:12] if cells[1:]):
+        return None
+    if len(rows[0]) == 2:
+        return Header(["gene", "value"], 0, 0)
+    if len(rows[0]) == 3 and rows[0][0].startswith("ENS") and is_text(rows[0][1]):
+        return Header(["gene", "gene name", "value"], 0, 0)
+    return None
 
 
 def _likeliest(rows: list[Row]) -> Row | None:

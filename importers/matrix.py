@@ -21,7 +21,7 @@ _DESCRIBES = re.compile(
     r"|(gene |transcript |eff(ective)? |exon(ic)? )?length( bp)?|width|(gene )?description|(gene )?gc (content|percent)"
     r"|copies|annotation( divergence)?|(gene|transcript) stable id( version)?|entrezgene( id)?|tax(on)? id|tf family"
     r"|log ?2? ?(fc|fold ?change)|fold ?change|(adj )?[pq] ?val(ue)?|p ?adj|fdr|base mean|lfc se|ave expr"
-    r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|gweight|notes?|comments?|index"
+    r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|transcript id s|gweight|notes?|comments?|index"
     r"|row ?(names?|number|id)?|profile id|sequencing id|model condition id|is ?default.*|lineage \d"
 )
 # Numbers about the samples, kept in one table with the genes.
@@ -32,7 +32,11 @@ _CLINICAL = re.compile(
 _DETECTION = re.compile(r".*\b(detection( p ?val(ue)?)?|abs call)( \d+)?")
 _NOT_VALUES = re.compile("|".join(each.pattern for each in (_DESCRIBES, _CLINICAL, _DETECTION)))
 _CALLS = {"P", "M", "A"}
-_TALLY_ROW = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+# Early versions of HTSeq wrote no underscores in front, and R puts an X before them.
+_TALLY_ROW = re.compile(
+    r"X?__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+)
 
 
 @dataclass
@@ -43,8 +47,12 @@ class Matrix:
     column_labels: pd.DataFrame  # text; one row for each column, from annotation rows below the header
 
 
+def value_columns(table: Table) -> list[str]:
+    return [table.names[at] for at in _layout(table)[1]]
+
+
 def read_matrix(table: Table) -> Matrix:
-    label_places, places, annotation_rows = _gct_layout(table) if table.kind == "GCT" else _layout(table)
+    label_places, places, annotation_rows = _layout(table)
     columns = [table.names[at] for at in places]
     cells = (row[at] for row in table.first_rows[annotation_rows:] for at in places)
     decimal = table.decimal(cells)
@@ -79,8 +87,8 @@ def read_matrix(table: Table) -> Matrix:
     described = {row[label_places[0]] or "group": [row[at] for at in places] for row in annotations}
     column_labels = pd.DataFrame({name: cells for name, cells in described.items() if any(cells)})
     matrix = Matrix(values, columns, row_labels, column_labels)
-    if table.kind == "GCT":
-        _check_gct_shape(table, matrix)
+    if table.kind in ("GCT", "RES"):
+        _check_declared_rows(table, matrix)
     return _without_debris(table, matrix)
 
 
@@ -99,17 +107,19 @@ def _gct_layout(table: Table) -> tuple[list[int], np.ndarray, int]:
     return list(range(1 + row_annotations)), np.array(places), column_annotations
 
 
-def _check_gct_shape(table: Table, matrix: Matrix) -> None:
-    declared, found = _gct_sizes(table)[0], (matrix.row_labels != "").any(axis=1).sum()
-    if found < declared:
-        raise UserError(
-            f"{table.name} declares {declared:,} rows on its second line, but has {found:,}. Is it cut short?"
-        )
+def _check_declared_rows(table: Table, matrix: Matrix) -> None:
+    declared = _gct_sizes(table)[0] if table.kind == "GCT" else int("".join(table.sheet.top[2].cells))
+    if (found := (matrix.row_labels != "").any(axis=1).sum()) < declared:
+        raise UserError(f"{table.name} declares {declared:,} rows, but has {found:,}. Is it cut short?")
 
 
 def _layout(table: Table) -> tuple[list[int], np.ndarray, int]:
     """The places of the label columns and of the value columns, and how many rows of text lie above the values."""
     rows, names = table.first_rows, table.names
+    if table.kind == "GCT":
+        return _gct_layout(table)
+    if table.kind == "RES" and any(names[2:]):
+        return [1, 0], np.array([at for at in range(2, len(names)) if names[at]]), 0
     if not rows:
         raise UserError(f"{table.name} has a header but no rows of data.")
     if len(names) < 2:
@@ -200,7 +210,7 @@ def _without_debris(table: Table, matrix: Matrix) -> Matrix:
     empty = {at for at in maybe_empty.tolist() if np.isnan(matrix.values[at]).all()}
     dropped = {at for at in empty if not first[at] or re.search(r"^\W|\w\W? +[^\s(]", first[at])}
     dropped |= {at for at in empty if names_identifiers(first[at])}  # the last line of a header of several
-    dropped |= {at for at, label in enumerate(first) if label.startswith(("__", "N_")) and _TALLY_ROW.fullmatch(label)}
+    dropped |= {at for at, label in enumerate(first) if _TALLY_ROW.fullmatch(label)}
     dropped |= {at for at in range(max(1, len(first) - 8), len(first)) if is_summary(first[at])}
     if not dropped:
         return matrix

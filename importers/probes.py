@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.errors import UserError
 from importers.cells import is_missing, words
 from importers.report import Report, count, quoted, some
-from importers.symbols import looks_like_entrez, match_gene, share_of_genes
+from importers.symbols import TRANSCRIPT, looks_like_entrez, match_gene, share_of_genes
 from importers.table import Table, open_table
 
 SEVERAL_GENES = "///"
@@ -41,13 +41,16 @@ def read_probe_map(path: Path, probes: Sequence[str], report: Report) -> dict[st
         if table.kind == "GEO series matrix" or len(table.columns) < 2:
             raise UserError(f"{table.name} is not a probe map. Give the platform's table, or probe and gene columns.")
         named = [name for pattern in _GENE_COLUMNS for name in table.columns if re.fullmatch(pattern, words(name))]
-        id_like = [name for name in table.columns[1:] if re.search(r"\b(probe|name$|id$)", words(name))]
+        id_like = [name for name in table.columns[1:] if re.search(r"\b(probe|refseq|name$|id$)", words(name))]
         frame = table.text(list(dict.fromkeys([*table.columns[:3], *id_like, *named])) if named else None)
     if not named:
         frame.loc[len(frame)] = frame.columns  # the first line may be a probe rather than a header
 
     # R puts an X before a name that starts with a digit.
     written = {probe.removeprefix("X"): probe for probe in probes if probe[1:2].isdecimal()} | {p: p for p in probes}
+    if transcripts := {probe.partition(".")[0]: probe for probe in probes if TRANSCRIPT.fullmatch(probe)}:
+        # The two tables may give a transcript different versions, or none.
+        frame = frame.map(lambda cell: cell if cell in written else transcripts.get(cell.partition(".")[0], cell))
     key = max(frame.columns, key=lambda name: frame[name][frame[name].isin(written.keys())].nunique())
     frame = frame[frame[key].isin(written.keys())]
     if frame.empty:

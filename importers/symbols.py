@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from knowledge.genes import gene_column
 
 _ENSEMBL = re.compile(r"(ENSG\d{11})(\.\d+(_\d+)?)?")
+TRANSCRIPT = re.compile(r"(ENST\d{11}|[NX][MR]_\d+|uc\d{3}[a-z]{3})(\.\d+(_\d+)?)?")
 _ENTREZ = re.compile(r"(?:X|LOC)?(\d+)(?:\.0)?")
 # 'EGFR (1956)', the same after R's make.names, 'EGFR|1956', and a symbol joined to an Ensembl id.
 _PAIR = re.compile(
@@ -20,6 +21,7 @@ _PAIR = re.compile(
     r"|(ENSG[\d.]+)[|_: ](?!PAR_Y)(\S+)|(\S+)[_:](ENSG[\d.]+)"
 )
 _STRINGTIE = re.compile(r"(?:M?STRG\.\d+\||([^|]+)\|(?=\1$))([^|]+)")  # 'MSTRG.5|TP53' or 'TP53|TP53'
+_GENCODE = re.compile(r"ENST[\d._]+\|(ENSG[\d._]+)\|")  # a line of its FASTA file, which Salmon and kallisto keep
 _MONTHS = {
     "feb": 2,
     "mar": 3,
@@ -108,6 +110,8 @@ def match_gene(identifier: str, *, entrez: bool = False) -> Match:
         return _match_pair(identifier, *sorted(filter(None, pair.groups()), key=lambda part: part.startswith("ENSG")))
     if (found := _STRINGTIE.fullmatch(identifier)) and (match := match_gene(found[2])).known:
         return Match(match.name, "symbol with id")
+    if (found := _GENCODE.match(identifier)) and (match := match_gene(found[1])).known:
+        return Match(match.name, "transcript with its gene's id")
     if symbol := _NAMES.previous.get(upper):
         return Match(symbol, "previous symbol")
     if symbol := _NAMES.upper.get(upper.replace(".", "-")):

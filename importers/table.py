@@ -17,7 +17,7 @@ from importers.blocks import Block, Sheet
 from importers.cells import doubtful_number, evident_decimal, grouped_thousands, is_number
 from importers.choices import LABELS, AmbiguousFileError, Decimal, Question
 from importers.delimited import DelimitedSheet
-from importers.header import Header, extent, filled, find_header, is_comment
+from importers.header import Header, extent, filled, find_header, implied_header, is_comment
 from importers.report import Report, count, quoted, some
 from importers.typed_sheets import ParquetSheet, WorkbookSheet
 from importers.unpack import open_source
@@ -46,7 +46,11 @@ class Table:
             return "GCT"
         if any(start.startswith(("!series_matrix_table", "!sample_geo_accession")) for start in starts):
             return "GEO series matrix"
-        return "GEO platform" if "!platform_table_begin" in starts else ""
+        if "!platform_table_begin" in starts:
+            return "GEO platform"
+        cells = [[cell.lower() for cell in row.cells if cell] for row in self.sheet.top[:3]]
+        counts_rows = len(cells) == 3 and len(cells[2]) == 1 and cells[2][0].isdecimal()
+        return "RES" if counts_rows and cells[0][:2] == ["description", "accession"] else ""
 
     @cached_property
     def header(self) -> Header:
@@ -54,6 +58,11 @@ class Table:
         row = self.report.choices.header_row if self.role == "expression" else None
         if isinstance(self.sheet, ParquetSheet):
             return Header(top[0].cells, 1, 1)
+        if self.kind == "RES":
+            # Each sample's column is followed by one of calls, and the header by descriptions and a count of rows.
+            return Header([*top[0].cells[: extent(top[0].cells)], ""], top[0].number, top[2].number)
+        if row is None and self.role == "expression" and not self.kind and (implied := implied_header(top)):
+            return implied
         if row is None and self.kind:
             # Only GCT has a line, its dimensions, between the comments and the header.
             begin = next((each.number for each in top if filled(each) and each.cells[0].endswith("_table_begin")), 0)
@@ -155,7 +164,7 @@ class Table:
         above = [row for row in self.sheet.top if row.number < header.row and filled(row)]
         if above and not self.kind:
             report.note(f"Skipped {count(len(above), 'line')} above the header of {self.name}.")
-        if header.last_row > header.row:
+        if header.last_row > header.row and not self.kind:
             report.note(f"Skipped the row of units below the header of {self.name}.")
         if header.one_short:
             report.note(
@@ -169,10 +178,12 @@ class Table:
 
 
 @contextmanager
-def open_table(path: Path, role: str, report: Report, delimiter: str | None = None) -> Iterator[Table]:
+def open_table(
+    path: Path, role: str, report: Report, delimiter: str | None = None, member: str = ""
+) -> Iterator[Table]:
     path = Path(path)
     label = report.label(role, path.name)
-    with open_source(path, role, label, report) as source:
+    with open_source(path, role, label, report, member) as source:
         sheet: Sheet
         if source.kind == "workbook":
             sheet = WorkbookSheet(source, role, label, report)

@@ -36,7 +36,7 @@ _UNREADABLE = {
     rb"\x89PNG|\xff\xd8\xff": "an image",
     rb"\x89HDF": "an HDF5 file (GCTX, h5ad)",
     rb"RD[XAB]\d\n|X\n\x00\x00": "an R data file",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": "an archive other than gzip or zip",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than gzip or zip",
     rb"(?i:\s*<(!doctype|html|\?xml))": "a web page or XML",
     rb"version https://git-lfs": "a Git LFS pointer",
 }
@@ -61,12 +61,12 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, role: str, label: str, report: Report) -> Iterator[Source]:
+def open_source(path: Path, role: str, label: str, report: Report, member: str = "") -> Iterator[Source]:
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
     try:
         with ExitStack() as stack:
-            yield _unpack(path, role, label, report, stack)
+            yield _unpack(path, role, label, report, stack, member)
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise UserError(f"{path.name} is damaged or cut short. Download or save it again.") from error
     except UnicodeDecodeError as error:
@@ -76,7 +76,7 @@ def open_source(path: Path, role: str, label: str, report: Report) -> Iterator[S
         raise UserError(f"There is no permission to read {path}.") from error
 
 
-def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack) -> Source:
+def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack, wanted: str) -> Source:
     name, size = path.name, path.stat().st_size
     limits.check_bytes(name, size)
     stream: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -91,10 +91,10 @@ def _unpack(path: Path, role: str, label: str, report: Report, stack: ExitStack)
             size = int(size * (ratio if ratio < 20 else _HIGHEST_GZIP_RATIO))
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = stack.enter_context(zipfile.ZipFile(stream))
-            if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
+            if _is_workbook(archive):
                 _check_workbook(name, archive)
                 return Source(name, "workbook", stream, size)
-            member = _member(name, archive, role, label, report)
+            member = archive.NameToInfo.get(wanted) or _member(name, archive, role, label, report)
             name, size = f"{name} ({PurePosixPath(member.filename).name})", member.file_size
             limits.check_bytes(name, size)
             try:
@@ -117,6 +117,8 @@ def _kind(name: str, head: bytes) -> Literal["text", "workbook", "parquet"]:
     for start, what in _UNREADABLE.items():
         if re.match(start, head[:512], re.DOTALL):
             raise UserError(f"{name} is {what}, not a table. Give the table as CSV, TSV, xlsx or Parquet.")
+    if head[257:262] == b"ustar":
+        raise UserError(f"{name} is a tar archive. Unpack it, and give its table, or its samples' files in one zip.")
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return "workbook"
     return "parquet" if head.startswith(b"PAR1\x15") else "text"
@@ -133,13 +135,30 @@ def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
                     limits.check_shape(name, int(corner[2]), columns, workbook=True)
 
 
-def _member(name: str, archive: zipfile.ZipFile, role: str, label: str, report: Report) -> zipfile.ZipInfo:
-    members = [
+def _is_workbook(archive: zipfile.ZipFile) -> bool:
+    return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
+
+
+def zipped_tables(path: Path) -> list[str]:
+    """In order of name. Empty for any file but a sound zip."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [] if _is_workbook(archive) else _members(archive)
+    except (OSError, zipfile.BadZipFile):
+        return []
+    return sorted(member for member in members if not _ABOUT.search(words(PurePosixPath(member).name)))
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [
         member.filename
         for member in archive.infolist()
         if not member.is_dir() and not re.search(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$)", member.filename)
     ]
-    if not members:
+
+
+def _member(name: str, archive: zipfile.ZipFile, role: str, label: str, report: Report) -> zipfile.ZipInfo:
+    if not (members := _members(archive)):
         raise UserError(f"{name} is an empty archive.")
     return archive.getinfo(choose_part(name, members, role, label, report, first_will_do=False))
 

@@ -5,7 +5,7 @@ import pytest
 from analysis.data import Measure
 from analysis.errors import UserError
 from importers.gene_sets import read_network
-from tests.uploads import cells, expression_of, upload, write
+from tests.uploads import cells, expression_of, noted, upload, write
 
 MEASURES = "response,measure,sensitive,needs_log,share_at_top_dose\n"
 NUMBERED = "ID_REF\tA\tB\n1\t1.5\t2.5\n2\t3.5\t4.5\n"
@@ -153,3 +153,48 @@ def test_raw_file_names_match_their_geo_accession(tmp_path):
 def test_stringtie_identifiers(tmp_path):
     text = "gene_id,A,B\nMSTRG.5|TP53,1.5,2\nKRAS|KRAS,1.5,2\nEGFR|MYC,1.5,2\nMSTRG.7,1.5,2\n"
     assert list(upload(tmp_path, text).dataset.expression) == ["TP53", "KRAS", "EGFR|MYC", "MSTRG.7"]
+
+
+@pytest.mark.parametrize("descriptions", ["\tfirst\t\tsecond", ""])
+@pytest.mark.parametrize("end", ["", "\t"])
+def test_genepattern_res(tmp_path, descriptions, end):
+    rows = "a receptor\tEGFR\t1.5\tP\t2.5\tA\n\tTP53\t3.5\tM\t4.5\tP\n"
+    text = f"Description\tAccession\tA\t\tB{end}\n{descriptions}\n2\n{rows}"
+    expression = upload(tmp_path, text).dataset.expression
+    assert expression.to_dict("index") == {"A": {"EGFR": 1.5, "TP53": 3.5}, "B": {"EGFR": 2.5, "TP53": 4.5}}
+    with pytest.raises(UserError, match="declares 3 rows"):
+        upload(tmp_path, text.replace("\n2\n", "\n3\n"))
+
+
+def test_a_soft_family_file_serves_only_as_the_probes(tmp_path):
+    series = "^DATABASE = GeoMiame\n^SERIES = GSE7\n!Series_title = Made up\n"
+    platform = "^PLATFORM = GPL1\n!platform_table_begin\nID\tGene Symbol\n1\tEGFR\n2\tKRAS\n!platform_table_end\n"
+    sample = "^SAMPLE = GSM1\n!sample_table_begin\nID_REF\tVALUE\n1\t5\n!sample_table_end\n"
+    for text in (series + platform + sample, series + "^SAMPLE = GSM1\n!Sample_geo_accession = GSM1\n"):
+        for role in ("expression", "samples"):
+            with pytest.raises(UserError, match=r"SOFT file.*GSE7_series_matrix"):
+                upload(tmp_path, **{role: text})
+    assert list(upload(tmp_path, NUMBERED, probes=series + platform + sample).dataset.expression) == ["EGFR", "KRAS"]
+
+
+def test_a_geo_dataset(tmp_path):
+    text = (
+        "^DATABASE = Geo\n^DATASET = GDS1\n!dataset_title = Made up\n#GSM1 = Value for GSM1: a\n!dataset_table_begin\n"
+        "ID_REF\tIDENTIFIER\tGSM1\tGSM2\n1_at\tEGFR\t1.5\tnull\n2_at\tTP53\t3.5\t4.5\n!dataset_table_end\n"
+    )
+    assert cells(upload(tmp_path, text).dataset.expression) == {"EGFR": [1.5, None], "TP53": [3.5, 4.5]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("NM_005228", "NM_000546"), ("ENST00000275493", "ENST00000269305"), ("uc003tqk", "uc002gim")]
+)
+@pytest.mark.parametrize(("ours", "theirs"), [("", ".2"), (".3", ""), (".3", ".2")])
+def test_transcripts_are_named_as_the_cause_and_map_through_a_table(tmp_path, first, second, ours, theirs):
+    text = f"id,A,B\n{first}{ours},1.5,2.5\n{second}{ours},3.5,4.5\n"
+    assert noted(upload(tmp_path, text), "transcripts, not genes", "as the probes file")
+    genes = f"TXNAME,GENEID\n{first}{theirs},ENSG00000146648\n{second}{theirs},ENSG00000141510\n"
+    assert cells(upload(tmp_path, text, probes=genes).dataset.expression) == {"EGFR": [1.5, 2.5], "TP53": [3.5, 4.5]}
+
+
+def test_genes_of_another_species_are_named_as_the_cause(tmp_path):
+    assert noted(upload(tmp_path, "id,A,B\nENSMUSG00000020122,1.5,2.5\n"), "not human")
