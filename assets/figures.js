@@ -2,8 +2,8 @@
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-image]");
-  if (!button) return;
-  const figure = button.closest(".card").querySelector(".js-plotly-plot");
+  const figure = button?.closest(".card").querySelector(".js-plotly-plot");
+  if (!figure) return;
   const format = button.dataset.image;
   Plotly.downloadImage(figure, {
     format,

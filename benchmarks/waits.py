@@ -1,8 +1,8 @@
 """Wall-clock time of everything that a user waits for: python -m benchmarks.waits small|gdsc|large [METHOD ...]
 
 Commands are timed whole, with the start of their workers. A page or tab is timed in Chromium from the click until
-its figures are drawn, on its first showing, so never from the cache. Kernels are compiled beforehand, except for
-the worked example, which runs as on a new install.
+its figures and grids are drawn, on its first showing, so never from the cache. A tab is also timed until those in
+view are. Kernels are compiled beforehand, except for the worked example, which runs as on a new install.
 """
 
 import json
@@ -28,10 +28,11 @@ from tests.servers import dashboard, markerlab
 
 Row = tuple[str, str, str]
 HOUR = 3_600_000
-# Resolves at the first frame in which `selector` is there, no callback is under way and every figure is drawn.
-_DRAWN = """(selector) => document.querySelector(selector)
+# True once `selector` is there, no callback is under way, and all is drawn: or, with `inView`, all that is in view.
+_DRAWN = """([selector, inView]) => document.querySelector(selector)
     && !document.querySelector('[data-dash-is-loading]')
-    && [...document.querySelectorAll('.dash-graph')].every((graph) => graph.querySelector('.main-svg'))"""
+    && [...document.querySelectorAll('.dash-graph, .in-turn')].every((box) =>
+        (inView && box.getBoundingClientRect().top > innerHeight) || box.querySelector('.main-svg, .ag-header'))"""
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -79,7 +80,7 @@ def command_line(work: Workload, methods: Sequence[str], home: Path, runs: dict[
 
 
 def until_drawn(page: Page, action: Callable[[], object], selector: str) -> float:
-    seconds = timed(lambda: (action(), page.wait_for_function(_DRAWN, arg=selector)))
+    seconds = timed(lambda: (action(), page.wait_for_function(_DRAWN, arg=[selector, False])))
     settle(page)
     return seconds
 
@@ -94,16 +95,25 @@ def visit(page: Page, path: str) -> Callable[[], object]:
 
 
 def tabs(page: Page) -> str:
-    seconds, sizes = {}, []
+    """In view: the median and the slowest. Whole: the slowest. The largest response."""
+    seconds, whole, sizes = {}, [], []
     for title in page.locator(".tabs a").all_inner_texts()[1:]:
-        opened = page.locator(f'.tabs a[data-tab="{title}"]').element_handle()
+        link, opened = (
+            page.locator(f'.tabs a[data-tab="{title}"]').element_handle(),
+            f'[data-tab="{title}"][aria-current=page]',
+        )
         with page.expect_response(lambda response: CALLBACK_ROUTE in response.url) as answer:
-            seconds[title] = until_drawn(
-                page, partial(opened.dispatch_event, "click"), f'[data-tab="{title}"][aria-current=page]'
-            )
+            start = time.perf_counter()
+            link.dispatch_event("click")
+            page.wait_for_function(_DRAWN, arg=[opened, True])
+            seconds[title] = time.perf_counter() - start
+            page.wait_for_function(_DRAWN, arg=[opened, False])
+            whole.append(time.perf_counter() - start)
+        settle(page)
         sizes.append(len(answer.value.body()))
     slowest, middle = max(seconds, key=seconds.get), sorted(seconds.values())[len(seconds) // 2]
-    return f"{duration(middle)} / {duration(seconds[slowest])} ({slowest}) / {max(sizes) / 1e6:.2f} MB"
+    in_view = f"{duration(middle)} / {duration(seconds[slowest])} ({slowest})"
+    return f"{in_view} / {duration(max(whole))} / {max(sizes) / 1e6:.2f} MB"
 
 
 def browser(page: Page, work: Workload, home: Path, runs: dict[str, str]) -> Iterator[Row]:
@@ -116,7 +126,7 @@ def browser(page: Page, work: Workload, home: Path, runs: dict[str, str]) -> Ite
         yield "Browser", "Upload the panel", duration(timed(partial(upload, page, "uploaded", work.files["panel"])))
         yield "Browser", "Preview, save and open it", duration(timed(partial(read_and_save, page)))
         settle(page)
-        yield "Browser", "Its tabs: median / slowest / largest", tabs(page)
+        yield "Browser", "Its tabs", tabs(page)
         yield "Browser", "Empty form", duration(until_drawn(page, visit(page, "/new"), "#preview p"))
         choose(page, "Dataset", "panel")
         for method, run_id in runs.items():
@@ -175,7 +185,7 @@ def measure(name: str, methods: Sequence[str], scratch: Path) -> Iterator[Row]:
     yield from command_line(work, methods, home, runs)
     copy_run(home, runs[methods[0]], work.stored_runs)
     with sync_playwright() as playwright:
-        page = launch_chromium(playwright).new_page()
+        page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(60_000 if name != "large" else HOUR)
         yield from browser(page, work, home, runs)
         if name == "small":

@@ -1,5 +1,6 @@
 """Cards as Dash components. `live=False` leaves out what needs a server, for the report."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -12,6 +13,7 @@ from dash import dcc, html
 
 from components.cards import Card, Choice, Slider
 from components.grid import draw_table
+from components.in_turn import InTurn
 from components.layout import attributes, badge, stats
 from components.tables import file_name, to_tsv
 from components.theme import NEUTRAL, TEMPLATE, significant
@@ -24,6 +26,7 @@ FIGURE_CONFIG: Any = {
     "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 _EMBEDDED_CELLS = 8_000
+_INVITATION = re.compile(r"Click [^.]*\.")  # nothing opens in a report
 _STAMP = {"x": 1, "y": 0, "yanchor": "bottom", "pad": {"b": 3, "r": 2}}
 _STAMP |= {"font": {"size": 10, "color": NEUTRAL}}
 
@@ -52,7 +55,7 @@ def figure_json(figure: go.Figure, *, stamp: str = "") -> dict[str, Any]:
 def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
     title = html.Div([html.H2(card.title), *([badge(card.badge, "caution")] if card.badge else [])], className="row")
     parts: list[Any] = [html.Div([title, _downloads(card, live)], className="card-head")]
-    parts.append(html.P(card.guide, className="guide"))
+    parts.append(html.P(card.guide if live else _INVITATION.sub("", card.guide), className="guide"))
     controls = [_control(control, card.title) if live else _setting(control) for control in card.controls]
     if card.relaunch and can_relaunch:
         controls.append(html.Button(card.relaunch.label, className="button", **attributes(data_relaunch=card.title)))
@@ -60,7 +63,8 @@ def _draw_card(card: Card, live: bool, can_relaunch: bool) -> html.Section:
         parts.append(html.Div(controls, className="controls"))
     parts += [html.P(paragraph, className="prose") for paragraph in card.text]
     if card.figure is not None:
-        parts.append(_graph(card, card.figure))
+        graph = _graph(card, card.figure)
+        parts.append(InTurn(graph) if live else graph)
     if card.stats:
         parts.append(stats(card.stats))
     if card.table is not None:

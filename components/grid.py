@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from components.cards import Opens
+from components.in_turn import InTurn
 from components.layout import attributes, simple_table
 from components.tables import joined
 from components.theme import significant
@@ -28,7 +29,7 @@ _GRID_OPTIONS: dict[str, Any] = {
 def draw_table(table: pd.DataFrame, title: str, opens: Opens | None, *, live: bool) -> list[Any]:
     shown = table.head(max(PLAIN_ROWS, (GRID_CELLS if live else REPORT_CELLS) // max(1, table.shape[1])))
     if live and (len(shown) > PLAIN_ROWS or opens):
-        drawn: Any = _grid(shown, title, opens)
+        drawn: Any = InTurn(_grid(shown, title, opens))
     else:
         rows = [[cell_text(cell) for cell in row] for row in shown.itertuples(index=False)]
         plain = simple_table([str(name) for name in shown.columns], rows)

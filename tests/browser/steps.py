@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 _QUIET = """() => new Promise((done) => {
     let calm = 0;
     const look = () => {
-        calm = document.querySelector('[data-dash-is-loading], .dash-graph--pending') ? 0 : calm + 1;
+        calm = document.querySelector('[data-dash-is-loading], .dash-graph--pending, .in-turn.waiting') ? 0 : calm + 1;
         calm > 5 ? done() : setTimeout(look, 30);
     };
     look();

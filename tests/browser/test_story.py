@@ -35,6 +35,7 @@ def test_from_the_first_click_to_a_shared_page(server, new_page, tmp_path):
     for tab in page.locator(".tabs a").all_inner_texts():
         open_tab(page, tab)
         assert page.locator(".cards .card").count() > 0
+        expect(page.locator(".in-turn:not(:has(.main-svg, .ag-row))")).to_have_count(0)  # also below the fold
 
     open_tab(page, "Cohorts")
     page.get_by_role("slider").first.press("ArrowRight")
@@ -63,6 +64,7 @@ def test_from_the_first_click_to_a_shared_page(server, new_page, tmp_path):
     offline = new_page((tmp_path / "report.html").as_uri())
     offline.wait_for_selector("body[data-drawn]")
     assert offline.locator(".js-plotly-plot").count() > 15
+    assert "Click " not in offline.locator("main").inner_text()
 
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_label("Share link")).to_have_count(0)

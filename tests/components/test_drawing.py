@@ -37,7 +37,7 @@ def test_a_half_card_without_a_partner_takes_the_row():
 
 def test_warnings_stay_with_an_exported_figure():
     card = Card("Fit", "", figure=theme.new_figure(), badge="In sample", simulated=True)
-    graph = draw_cards([card]).children[0].children[-1]
+    graph = draw_cards([card]).children[0].children[-1].children
     assert graph.figure["layout"]["title"]["text"] == "In sample · Simulated data"
 
 
