@@ -134,7 +134,7 @@ def _parse(lines: list[str], mark: str) -> Iterator[Row]:
                 done = start + reader.line_num
                 yield Row(done, cells)
         except csv.Error:
-            line = lines[done]
+            line = lines[done].replace('\\"', '""')  # as R's write.table escapes a quote
             done += 1
             if line.count('"') % 2:
                 yield Row(done, [cell.strip('"') for cell in line.split(mark)])

@@ -12,6 +12,7 @@ from analysis.dose_response import MIN_DOSES, RULES, fit_curves, passes
 from analysis.errors import UserError
 from importers.cells import words
 from importers.dose_choices import SCALES, DoseChoices, Scale
+from importers.units import MICROMOLAR, plain_units
 
 # viability = no_effect + per_unit × reading
 _LINES = {
@@ -21,7 +22,6 @@ _LINES = {
     "fraction_inhibition": (1, -1),
     "percent_change": (1, 0.01),
 }
-_MICROMOLAR = {"pm": 1e-6, "nm": 1e-3, "um": 1.0, "mm": 1e3, "m": 1e6}
 
 # Matched against a header's words, in lower case.
 _DOSE = r"^(?!.*\b(min|max|top|units?|n|num|number|id)\b).*\b((log\d*|ln)?(doses?|dosage|conc|concentrations?))\b"
@@ -176,13 +176,13 @@ def _concentrations(doses: pd.Series, header: str, others: pd.DataFrame) -> tupl
         raise UserError(f"'{header}' holds negative doses. If they are logarithms, call the column 'log10 dose'.")
     if unit_columns := _named(others, r"^((dose|conc|concentration) )?units?$"):
         units = _text(others[unit_columns[0]]).dropna()
-        factors = units.str.replace("[µμ]", "u", regex=True).str.lower().map(_MICROMOLAR)
+        factors = plain_units(units).map(MICROMOLAR)
         if factors.notna().all() and len(units):
             return np.where(doses == 0, 0, doses.to_numpy() * factors.reindex(doses.index).to_numpy()), "µM"
         if units.nunique() > 1:
             raise UserError(f"The doses mix units that cannot be converted: {', '.join(units.unique()[:5])}.")
-    if (unit := _words(header).split()[-1]) in _MICROMOLAR:
-        return doses.to_numpy() * _MICROMOLAR[unit], "µM"
+    if (unit := _words(header).split()[-1]) in MICROMOLAR:
+        return doses.to_numpy() * MICROMOLAR[unit], "µM"
     return doses.to_numpy(), "the file's unit"
 
 

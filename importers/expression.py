@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from importers.genes import PROBE, is_row_numbers, name_genes, one_row_per_gene
 from importers.header import GENE_HEADER, SAMPLE_HEADER
 from importers.matrix import Matrix, read_matrix
 from importers.per_sample import as_one_sample, read_sample_files
+from importers.quantities import one_quantity
 from importers.report import Report, count, quoted, some
 from importers.scale import to_log_scale
 from importers.symbols import looks_like_entrez, share_of_genes
@@ -68,7 +70,8 @@ def _read_one_table(path: Path, has_probes: bool, report: Report) -> tuple[Table
     if not matrix.values.size:
         raise UserError(f"{table.name} holds no expression values.")
     _check_header(table, matrix)
-    return table, _with_genes_in_rows(table, as_one_sample(table, _widened(table, matrix)))
+    matrix = as_one_sample(table, one_quantity(table, _widened(table, matrix)))
+    return table, _with_genes_in_rows(table, matrix)
 
 
 def _check_header(table: Table, matrix: Matrix) -> None:
@@ -88,18 +91,13 @@ def _check_header(table: Table, matrix: Matrix) -> None:
 def _widened(table: Table, matrix: Matrix) -> Matrix:
     """A long table has one row for each pair of gene and sample."""
     labels = matrix.row_labels
-    gene, sample = (
-        next((name for name in labels.columns if header.fullmatch(words(name))), None)
-        for header in (GENE_HEADER, SAMPLE_HEADER)
-    )
-    if gene is None or sample is None or labels[sample].is_unique or labels[gene].is_unique:
+    if (pair := _long_columns(matrix)) is None:
         return matrix
+    gene, sample = pair
     (rows, genes), (columns, samples) = pd.factorize(labels[gene]), pd.factorize(labels[sample])
     if (twice := labels.duplicated([gene, sample])).any():
-        pair = labels[twice].iloc[0]
-        raise UserError(
-            f"{table.name} has several rows for gene {quoted(pair[gene])} in sample {quoted(pair[sample])}."
-        )
+        row = labels[twice].iloc[0]
+        raise UserError(f"{table.name} has several rows for gene {quoted(row[gene])} in sample {quoted(row[sample])}.")
     limits.check_shape(table.name, len(genes), len(samples))
     place = next((at for at, name in enumerate(matrix.columns) if re.search("tpm|expr|value", words(name))), 0)
     values = np.full((len(genes), len(samples)), np.nan)
@@ -108,6 +106,21 @@ def _widened(table: Table, matrix: Matrix) -> Matrix:
         f"{table.name} has a row for each gene and sample: read the values in {quoted(matrix.columns[place])}."
     )
     return Matrix(values, samples.tolist(), pd.DataFrame({gene: genes}), pd.DataFrame())
+
+
+def _long_columns(matrix: Matrix) -> tuple[str, str] | None:
+    """The columns of genes and of samples: by their names or else, as after R's melt, by forming a grid."""
+    labels = matrix.row_labels
+    repeating = [name for name in labels.columns if not labels[name].is_unique] if labels.shape[1] > 1 else []
+    genes, samples = ([n for n in repeating if header.fullmatch(words(n))] for header in (GENE_HEADER, SAMPLE_HEADER))
+    if genes and samples:
+        return max(genes, key=lambda name: share_of_genes(labels[name].tolist()) > 0.5), samples[0]
+    if len(matrix.columns) == 1:
+        for pair in combinations(repeating, 2):
+            if len(labels) > 0.8 * labels[list(pair)].nunique().prod() and not labels.duplicated(list(pair)).any():
+                gene, sample = sorted(pair, key=lambda name: -_gene_likeness(labels[name].unique().tolist()))
+                return gene, sample
+    return None
 
 
 def _gene_likeness(names: Sequence[str]) -> float:

@@ -67,7 +67,7 @@ def find_header(top: list[Row], given_row: int | None) -> Header | None:
 def implied_header(top: list[Row]) -> Header | None:
     """HTSeq and STAR write no header above a sample's counts."""
     rows = [row.cells[: extent(row.cells)] for row in top if filled(row)]
-    if not rows or not is_number(rows[0][-1]) or names_identifiers(rows[0][0]):
+    if not rows or is_text(rows[0][-1]) or names_identifiers(rows[0][0]):
         return None
     if rows[0][0] == "N_unmapped" and len(rows[0]) == 4:
         return Header(["gene", "unstranded", "stranded_first", "stranded_second"], 0, 0)
@@ -105,16 +105,18 @@ def _likeliest(rows: list[Row]) -> Row | None:
             break
 
     above = rows[rows.index(header) - 1] if header is not rows[0] else None
-    return above if above and _was_passed_over(above, header, numeric) else header
+    return above if above and _was_passed_over(above, header, numeric, plain) else header
 
 
-def _was_passed_over(above: Row, row: Row, numeric: list[int]) -> bool:
+def _was_passed_over(above: Row, row: Row, numeric: list[int], rows: list[Row]) -> bool:
     """A header that starts with '#' looks like a comment, and R's header of a single column like a title."""
     if not row.cells[0] or names_identifiers(row.cells[0]):
         return False
     holds_values = bool(numeric) and not any(map(is_text, _cells(row, numeric)))
     if not is_comment(above):
-        return holds_values and above.number == row.number - 1 and len(above.cells) == len(row.cells) - 1
+        # A column's name does not come again among its values.
+        recurs = any(other.cells[1:] == row.cells[1:] for other in rows if other.cells[0] != row.cells[0])
+        return (holds_values or recurs) and above.number == row.number - 1 and len(above.cells) == len(row.cells) - 1
     names_columns = names_identifiers(above.cells[0]) and not any(map(names_identifiers, row.cells))
     return extent(above.cells) >= max(2, extent(row.cells)) and (holds_values or names_columns)
 

@@ -15,12 +15,13 @@ from importers.report import count, quoted, some
 from importers.symbols import share_of_genes
 from importers.table import Table, is_summary
 
+_FOLD_CHANGE = r"log ?2? ?(fc|fold ?change)"
 # Columns that describe a row, though they may hold numbers.
 _DESCRIBES = re.compile(
     r"(gene |tx |transcript )?(chr(om(osome)?)?( name)?|seq ?names?|strand|(start|end|stop)( pos(ition)?| bp)?)"
     r"|(gene |transcript |eff(ective)? |exon(ic)? )?length( bp)?|width|(gene )?description|(gene )?gc (content|percent)"
     r"|copies|annotation( divergence)?|(gene|transcript) stable id( version)?|entrezgene( id)?|tax(on)? id|tf family"
-    r"|log ?2? ?(fc|fold ?change)|fold ?change|(adj )?[pq] ?val(ue)?|p ?adj|fdr|base mean|lfc se|ave expr"
+    rf"|{_FOLD_CHANGE}|fold ?change|(adj )?[pq] ?val(ue)?|p ?adj|fdr|base mean|lfc se|ave expr"
     r"|gene (title|type|biotype)|biotype|locus( id)?|cytoband|transcript id s|gweight|notes?|comments?|index"
     r"|row ?(names?|number|id)?|profile id|sequencing id|model condition id|is ?default.*|lineage \d"
 )
@@ -31,6 +32,14 @@ _CLINICAL = re.compile(
 )
 _DETECTION = re.compile(r".*\b(detection( p ?val(ue)?)?|abs call)( \d+)?")
 _NOT_VALUES = re.compile("|".join(each.pattern for each in (_DESCRIBES, _CLINICAL, _DETECTION)))
+# Statistics whose names may as well be samples', unless the first of them stands beside them.
+_STATISTICS = {
+    _FOLD_CHANGE: r"stat|log ?cpm|lr",
+    r"log ?cpm": r"f",
+    r"ave expr": r"t|b|f",
+    r"mean|average|avg": r"mean|average|avg|sd|sem?|std|st ?dev|cv|var(iance)?",
+    r"(grand |row )?(total|sums?|median)": r"(grand |row )?(total|sums?|median)",
+}
 _CALLS = {"P", "M", "A"}
 # Early versions of HTSeq wrote no underscores in front, and R puts an X before them.
 _TALLY_ROW = re.compile(
@@ -132,6 +141,11 @@ def _layout(table: Table) -> tuple[list[int], np.ndarray, int]:
     if nameless := [at for at in others if not names[at] and at in numeric]:
         raise UserError(f"Column {nameless[0] + 1} of {table.name} holds numbers but has no name in the header.")
     places = [at for at in others if names[at]]
+    statistics = _statistics(names)
+    if set(places) <= statistics and any(re.fullmatch(_FOLD_CHANGE, words(name)) for name in names):
+        raise UserError(f"{table.name} holds the results of a test, not samples. Give the table that was tested.")
+    if len(set(places) - statistics) > 1:
+        labels, places = sorted({*labels, *statistics}), [at for at in places if at not in statistics]
     if not places:
         raise UserError(f"{table.name} holds text where numbers belong, such as {quoted(rows[0][-1])}.")
     # Labels stand beside the values; a column of text among them is a fault.
@@ -140,6 +154,12 @@ def _layout(table: Table) -> tuple[list[int], np.ndarray, int]:
         if text := next((row for row in rows if is_text(row[at]) and row[at] not in _CALLS), None):
             raise _not_a_number(table, text[at], text[labels[0]], names[at])
     return labels, np.array(places), start if len(places) > 1 else 0
+
+
+def _statistics(names: list[str]) -> set[int]:
+    said = list(map(words, names))
+    present = [others for first, others in _STATISTICS.items() if any(map(re.compile(first).fullmatch, said))]
+    return {at for pattern in present for at, name in enumerate(said) if re.fullmatch(pattern, name)}
 
 
 def _annotates_columns(row: list[str]) -> bool:

@@ -19,7 +19,7 @@ _EFFECT = re.compile(r"(variant )?(classification|info|effect|consequence)|mutat
 _STATUS = re.compile(r"is mutated|mutated|mutation|status|value")
 _SILENT = re.compile(
     r"silent|synonymous( variant| snv)?|intron(ic| variant)?|igr|intergenic.*|[35] ?(prime )?(utr|flank).*|rna"
-    r"|(up|down)stream.*|non coding.*"
+    r"|(up|down)stream.*|non coding.*|nc rna.*|utr[35]|(nmd transcript|stop retained|regulatory region) variant"
 )
 _WILD_TYPE = {
     "wt",
@@ -97,13 +97,18 @@ def _long(table: Table, samples: Samples, gene: str, sample_columns: list[str]) 
     lists_wild_types = stated and 0 in map(_status, frame[stated].unique())
     status = _statuses(table, frame[[stated]]).to_numpy()[:, 0] if lists_wild_types else np.ones(len(frame))
     if effect:
-        silent = frame[effect].isin([kind for kind in frame[effect].unique() if _SILENT.fullmatch(words(kind))])
+        silent = frame[effect].isin([kind for kind in frame[effect].unique() if _is_silent(kind)])
         if silent.any():
             table.report.note(f"Left out {count(silent.sum(), 'silent or non-coding variant')} in {table.name}.")
         frame, status = frame[~silent], status[~silent.to_numpy()]
     table.report.note(f"{table.name} lists variants: a gene without one counts as wild type in the samples it names.")
     wide = pd.Series(status).groupby([frame.index, frame[gene].to_numpy()]).max().unstack(fill_value=0.0)
     return wide.reindex(link.keys, fill_value=0.0).set_axis(link.keys.index)
+
+
+def _is_silent(effect: str) -> bool:
+    """VEP lists all the consequences of a variant, and any one of them may change the protein."""
+    return all(_SILENT.fullmatch(words(part)) for part in re.split("[&;,]", effect))
 
 
 def _statuses(table: Table, cells: pd.DataFrame) -> pd.DataFrame:

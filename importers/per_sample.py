@@ -11,17 +11,12 @@ from importers import limits
 from importers.cells import words
 from importers.header import GENE_HEADER
 from importers.matrix import Matrix, read_matrix, value_columns
+from importers.quantities import best_quantity
 from importers.report import Report, count, quoted, some
 from importers.symbols import TRANSCRIPT, share_of_genes
 from importers.table import Table, open_table
 from importers.unpack import zipped_tables
 
-# What STAR, Salmon, kallisto, RSEM and StringTie say of one sample, in order of preference.
-_QUANTITIES = [
-    "unstranded", "tpm", "fpkm", "rpkm", "expected count", "est counts", "num reads", "raw count", "count", "counts",
-    "normalized count", "value", "stranded first", "stranded second", "tpm unstranded", "fpkm unstranded",
-    "fpkm uq unstranded", "scaled estimate", "coverage", "reference", "iso pct",
-]  # fmt: skip
 _FILE_ENDING = re.compile(
     r"([._-]?ReadsPerGene|[._-](gz|txt|tsv|csv|tab|out|sf|results|genes|isoforms|htseq|(feature|raw|gene)?_?counts?"
     r"|quant|abundance))+$",
@@ -31,7 +26,7 @@ _FILE_ENDING = re.compile(
 
 def as_one_sample(table: Table, matrix: Matrix) -> Matrix:
     """Columns such as TPM and NumReads are not samples."""
-    quantity = _quantity(matrix.columns)
+    quantity = best_quantity(matrix.columns)
     if quantity is None or (len(matrix.columns) == 1 and table.header.row):
         return matrix
     sample = _stem(table.name.removesuffix(")").rpartition(" (")[2]) or "sample"
@@ -48,7 +43,7 @@ def read_sample_files(path: Path, report: Report) -> tuple[Table, Matrix] | None
     columns = _sample_columns(path, members, report) if len(members) > 1 else {}
     if len(columns) < 2:
         return None
-    quantities = {words(_quantity([column]) or "") for column in columns.values()}
+    quantities = {words(best_quantity([column]) or "") for column in columns.values()}
     if len(quantities) > 1:
         raise UserError(
             f"The files in {path.name} hold different quantities ({some(dict.fromkeys(columns.values()))}). "
@@ -72,13 +67,6 @@ def read_sample_files(path: Path, report: Report) -> tuple[Table, Matrix] | None
     return table, Matrix(values, samples, labels, described)
 
 
-def _quantity(columns: list[str]) -> str | None:
-    """The column to read, if all of them are measures of one sample."""
-    if not columns or any(words(name) not in _QUANTITIES for name in columns):
-        return None
-    return min(columns, key=lambda name: _QUANTITIES.index(words(name)))
-
-
 def _stem(file_name: str) -> str:
     return _FILE_ENDING.sub("", "." + file_name).removeprefix(".")
 
@@ -94,10 +82,10 @@ def _sample_columns(path: Path, members: list[str], report: Report) -> dict[str,
         except UserError as fault:
             faults[PurePosixPath(member).suffix] = fault
             continue
-        if len(found) > 1 and not _quantity(found):
+        if len(found) > 1 and not best_quantity(found):
             return {}
         if found:
-            columns[member] = _quantity(found) or found[0]
+            columns[member] = best_quantity(found) or found[0]
     # A log or a picture may be unreadable, but not a file named like the samples'.
     if len(columns) > 1 and (alike := faults.keys() & {PurePosixPath(member).suffix for member in columns}):
         raise faults[min(alike)]

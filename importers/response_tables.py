@@ -21,6 +21,7 @@ from importers.report import cell_at, count, quoted, some
 from importers.sample_names import Link, Samples, likeliest_names, names_samples
 from importers.table import Table, distinct_names
 from importers.typed_sheets import WorkbookSheet
+from importers.units import in_one_unit
 
 _DRUG_NAME = re.compile(
     r"(drug|compound|cpd|treatment|agent|inhibitor|pert(urbagen)?|small molecule|chemical)s? ?(i?name)?"
@@ -32,6 +33,9 @@ _PLAIN_VALUE = re.compile(r"(drug )?(response|value|score|sensitivity|z score|av
 _TOP_DOSE = re.compile(r"max (conc|dose).*")
 _REPEAT = re.compile(r"\b(rep\w*|batch|plate|well|run|exp\w*|date|day|operator|notes?|comments?|flag|qc)\b")
 _BOUND = re.compile(r"^([<>]=?|[≤≥]) *")
+_SPREAD = re.compile(r" *(±|\+/-) *[\d.,]+")
+_UNIT = re.compile(r"(?i) *([pnuµμm]?m)$")
+_UNIT_COLUMN = re.compile(r"((ic|ec|gi) ?50 |standard |conc |concentration )?units?")
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,9 @@ def _file_measure(table: Table) -> Measure:
 def _numbers(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
     """A bound such as '>10' counts as its number."""
     written = pa.array(cells.to_numpy().ravel(), pa.string())
-    bare = pc.replace_substring_regex(written, _BOUND.pattern, "")
+    means = pc.replace_substring_regex(written, _SPREAD.pattern, "")
+    unbounded = pc.replace_substring_regex(means, _BOUND.pattern, "")
+    bare = pc.replace_substring_regex(unbounded, r"(\d)" + _UNIT.pattern, r"\1")
     decimal = table.decimal(bare.unique().to_pylist())
     read = parse_numbers(bare, np.ones(len(bare), bool), decimal)
     if len(read.text_at):
@@ -142,20 +148,35 @@ def _numbers(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
             f"{table.name} holds text where a number belongs: {cell_at(cells, read.text_at[0])}. "
             "Correct it, or write NA for a missing value."
         )
-    if bounds := written.filter(pc.not_equal(written, bare)).unique().to_pylist():
+    if means != written:
+        table.report.note(f"Left out the spread after ± in {table.name}.")
+    if bounds := written.filter(pc.not_equal(means, unbounded)).unique().to_pylist():
         table.report.note(f"Took bounds in {table.name}, such as {some(bounds)}, at their value.")
     if decimal == "comma":
         table.report.note(f"Read {table.name} with a decimal comma.")
     values = read.values.reshape(cells.shape)
     if infinite := np.isinf(values).sum():
         table.report.note(f"Took {count(infinite, 'infinite value')} in {table.name} as missing.")
-    return pd.DataFrame(np.where(np.isinf(values), np.nan, values), cells.index, cells.columns)
+    numbers = pd.DataFrame(np.where(np.isinf(values), np.nan, values), cells.index, cells.columns)
+    if bare != unbounded:
+        for name in cells.columns:
+            numbers[name] = in_one_unit(table, numbers[name], cells[name].str.extract(_UNIT)[0].fillna(""))
+    return numbers
+
+
+def _with_units(table: Table, values: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """A column of units applies to the concentrations."""
+    unit = _named(rows, _UNIT_COLUMN)
+    doses = [name for name in values.columns if unit and (measure_in(name) or _file_measure(table)).needs_log]
+    return values.assign(**{name: in_one_unit(table, values[name], rows[unit]) for name in doses}) if doses else values
 
 
 def _wide(table: Table, rows: pd.DataFrame, link: Link) -> list[Response]:
     def describes(name: str) -> bool:
         cells = rows[name].unique()
-        only_text = not any(is_number(_BOUND.sub("", cell)) for cell in cells) and any(map(is_text, cells))
+        only_text = not any(is_number(_UNIT.sub("", _SPREAD.sub("", _BOUND.sub("", cell)))) for cell in cells) and any(
+            map(is_text, cells)
+        )
         return (only_text and not measure_in(name)) or names_samples(name)
 
     others = [name for name in rows.columns if describes(name)]
@@ -164,7 +185,7 @@ def _wide(table: Table, rows: pd.DataFrame, link: Link) -> list[Response]:
         raise UserError(f"{table.name} has no column of numbers{example}. Classes belong in the samples file.")
     if others:
         table.report.note(f"Left out columns of {table.name} that hold names or text, not responses: {some(others)}.")
-    values = _numbers(table, rows.drop(columns=others))
+    values = _with_units(table, _numbers(table, rows.drop(columns=others)), rows)
     if values.index.has_duplicates:
         repeated = values.index[values.index.duplicated()].unique()
         table.report.note(f"Averaged the several rows that {table.name} has for {some(repeated)}.")
@@ -182,6 +203,7 @@ def _long(table: Table, rows: pd.DataFrame, link: Link, drug: str) -> list[Respo
     measures = [name for name in rows.columns if measure_in(name) and not _is_about_fit(name)]
     measures = sorted(measures, key=measure_rank) or _value_column(table, rows, drug)
     values = _numbers(table, rows[measures])
+    units = rows[[name for name in rows.columns if _UNIT_COLUMN.fullmatch(words(name))]]
     top_dose = _named(rows, _TOP_DOSE)
     top = _numbers(table, rows[[top_dose]])[top_dose].to_numpy() if top_dose else np.full(len(rows), np.nan)
     labels = [_named(rows, pattern) for pattern in (_DRUG_ID, _SCREEN, _MEASURE_NAME)]
@@ -189,7 +211,7 @@ def _long(table: Table, rows: pd.DataFrame, link: Link, drug: str) -> list[Respo
 
     responses, repeats = [], 0
     for (name, drug_id, screen, stated), places in values.groupby(keys, sort=False).indices.items():
-        group = values.iloc[places]
+        group = _with_units(table, values.iloc[places], units.iloc[places])
         repeats += int(group.index.duplicated().sum())
         means = group.groupby(level=0).mean().reindex(link.keys).set_axis(link.keys.index)
         for column in measures:

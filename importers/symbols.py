@@ -21,6 +21,7 @@ _PAIR = re.compile(
     r"|(ENSG[\d.]+)[|_: ](?!PAR_Y)(\S+)|(\S+)[_:](ENSG[\d.]+)"
 )
 _STRINGTIE = re.compile(r"(?:M?STRG\.\d+\||([^|]+)\|(?=\1$))([^|]+)")  # 'MSTRG.5|TP53' or 'TP53|TP53'
+_DEPMAP = re.compile(r"(\S+) .*Expression (?:Public )?\d\dQ\d")
 _GENCODE = re.compile(r"ENST[\d._]+\|(ENSG[\d._]+)\|")  # a line of its FASTA file, which Salmon and kallisto keep
 _MONTHS = {
     "feb": 2,
@@ -110,6 +111,8 @@ def match_gene(identifier: str, *, entrez: bool = False) -> Match:
         return _match_pair(identifier, *sorted(filter(None, pair.groups()), key=lambda part: part.startswith("ENSG")))
     if (found := _STRINGTIE.fullmatch(identifier)) and (match := match_gene(found[2])).known:
         return Match(match.name, "symbol with id")
+    if (found := _DEPMAP.fullmatch(identifier)) and (match := match_gene(found[1])).known:
+        return Match(match.name, "symbol with release")
     if (found := _GENCODE.match(identifier)) and (match := match_gene(found[1])).known:
         return Match(match.name, "transcript with its gene's id")
     if symbol := _NAMES.previous.get(upper):

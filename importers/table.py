@@ -127,7 +127,7 @@ class Table:
         frame = pd.DataFrame(np.concatenate(parts), columns=names)
         has_text = frame != ""
         frame = frame.loc[has_text.any(axis=1), has_text.any() | ~frame.columns.isin(self.unnamed)]
-        while len(frame) > 1 and (total := next(filter(is_summary, frame.iloc[-1, :2]), None)):
+        while len(frame) > 1 and (total := _summary_label(frame.iloc[-1, :2].tolist())):
             self.report.note(f"Left out the row {quoted(total)} at the end of {self.name}.")
             frame = frame.iloc[:-1]
         return frame.reset_index(drop=True)
@@ -198,6 +198,12 @@ def _fit_only_a_log_scale(cells: list[str]) -> bool:
     """Dozens of values like 7,600 and no other: no table of counts lies wholly between 1,000 and 20,000."""
     numbers = set(filter(is_number, set(cells)))
     return len(numbers) >= 30 and all(re.fullmatch(r"-?1?\d,\d{3}", number) for number in numbers)
+
+
+def _summary_label(cells: list[str]) -> str | None:
+    """Beside a sample's name, 'Average' is an answer."""
+    label = next((cell for cell in cells if cell and not cell.isdecimal()), "")
+    return label if is_summary(label) else None
 
 
 def is_summary(label: str) -> bool:

@@ -78,3 +78,7 @@ def test_lists_of_genes_beside_a_matrix_are_not_samples(tmp_path):
     assert cells(upload(tmp_path, zipped(lists | {"expression.tsv": EXPRESSION})).dataset.expression) == VALUES
     with pytest.raises(AmbiguousFileError, match="several files"):
         upload(tmp_path, zipped(lists | {"c.tsv": EXPRESSION}))
+
+
+def test_a_missing_first_value_is_not_a_header(tmp_path):
+    assert cells(upload(tmp_path, HTSEQ.format("NA", 2.5)).dataset.expression) == {"EGFR": [None], "TP53": [2.5]}

@@ -167,3 +167,37 @@ def test_networks(tmp_path, text, signs):
 def test_other_files_are_not_gene_sets_or_networks(tmp_path, read, text):
     with pytest.raises(UserError, match="upload"):
         read(write(tmp_path, "upload", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "line,X\nS1,1.5 ± 0.2\nS2,0.25+/-0.1\nS3,>10\n",
+        "line,X\nS1,1.5 nM\nS2,0.25nM\nS3,>10 nM\n",
+        "line;X\nS1;1,5 µM\nS2;250 ± 30 nM\nS3;> 10 uM\n",
+        "line,X,unit\nS1,1.5,uM\nS2,250,nM\nS3,10,μM\n",
+        "line,drug,IC50,Units\nS1,X,1.5,uM\nS2,X,250,nM\nS3,X,0.01,mM\n",
+    ],
+)
+def test_concentrations_with_spreads_and_units(tmp_path, text):
+    assert cells(upload(tmp_path, responses={"ic50.csv": text}).dataset.responses) == {"X": [1.5, 0.25, 10]}
+
+
+@pytest.mark.parametrize("text", ["line,X\nS1,1.5 nM\nS2,3\n", "line,drug,IC50,unit\nS1,X,1,nM\nS2,X,3,ug/ml\n"])
+def test_units_that_cannot_be_converted_are_refused(tmp_path, text):
+    with pytest.raises(UserError, match=r"mixes units.*'S2'"):
+        upload(tmp_path, responses=text)
+
+
+def test_a_variant_is_silent_only_if_all_its_consequences_are(tmp_path):
+    text = (
+        "sample\tgene\teffect\nS1\tTP53\tsynonymous_variant&NMD_transcript_variant\n"
+        "S2\tTP53\tnon_coding_transcript_exon_variant;splice_donor_variant\n"
+        "S3\tTP53\tintron_variant,non_coding_transcript_variant\n"
+    )
+    assert cells(upload(tmp_path, mutations=text).dataset.mutations) == {"TP53": [0, 1, 0]}
+
+
+def test_each_drug_may_have_its_own_unit(tmp_path):
+    text = "line,drug,IC50,unit\nS1,X,1,nM\nS2,X,2,nM\nS1,Y,3,ug/ml\nS2,Y,4,ug/ml\n"
+    assert cells(upload(tmp_path, responses=text).dataset.responses) == {"X": [1, 2, None], "Y": [3, 4, None]}

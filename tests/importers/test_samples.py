@@ -61,6 +61,18 @@ def test_the_header_and_the_key_are_not_mistaken(tmp_path):
     assert cells(numbered) == {"event": [0, 1, 1]}
 
 
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ('"x"\n"S1" "F"\n"S2" "M"\n"S3" "F"\n', ["F", "M", "F"]),
+        ('"x"\n"S1" "a \\"big\\" one"\n"S2" "5\\""\n"S3" "a \\"big\\" one"\n', ['a "big" one', '5"', 'a "big" one']),
+        ("sample,x\nS1,Low\nS2,High\nS3,Average\n", ["Low", "High", "Average"]),
+    ],
+)
+def test_a_column_of_text_is_read_whole(tmp_path, text, stored):
+    assert cells(upload(tmp_path, samples=text).dataset.samples) == {"x": stored}
+
+
 def test_patients_join_through_their_samples(tmp_path):
     patients = "#Patient\tStatus\n#STRING\tSTRING\nPATIENT_ID\tOS_STATUS\nP1\t1:DECEASED\nP2\t0:LIVING\n"
     samples = "PATIENT_ID\tSAMPLE_ID\tSITE\nP2\tS3\tskin\nP1\tS1\tlung\nP1\tS2\tliver\n"

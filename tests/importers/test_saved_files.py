@@ -83,6 +83,22 @@ SAVED = {
     "xena": EXPRESSION.replace("gene", "sample"),
     "turned": joined(zip(*ROWS, strict=True)).replace("gene", ""),
     "long": "gene,sample,value\n" + "".join(f"{row[0]},S{n},{row[n]}\n" for row in ROWS[1:] for n in (1, 2, 3)),
+    "melted": "Var1,Var2,Freq\n" + "".join(f"S{n},{row[0]},{row[n]}\n" for row in ROWS[1:] for n in (1, 2, 3)),
+    "long with two gene columns": "model_id,gene_id,tpm,gene_symbol\n"
+    + "".join(f"S{n},SIDG{at},{row[n]},{row[0]}\n" for at, row in enumerate(ROWS[1:]) for n in (1, 2, 3)),
+    "mean and spread": HEADER + "\tMean\tSD\tTotal\n" + BODY.replace("\n", "\t1.5\t0.5\t9\n"),
+    "deseq2": HEADER + "\tlog2FoldChange\tstat\n" + BODY.replace("\n", "\t1.5\t0.5\n"),
+    "limma": HEADER + "\tlogFC\tAveExpr\tt\tB\n" + BODY.replace("\n", "\t1.5\t0.5\t2\t3\n"),
+    "counts beside fpkm": "gene\tS1_FPKM\tS2_FPKM\tS3_FPKM\tS1_count\tS2_count\tS3_count\n"
+    + BODY.replace("\n", "\t100\t200\t300\n"),
+    "quantities below samples": "\tS1\t\tS2\t\tS3\t\ngene" + "\tcount\tTPM" * 3 + "\n" + BODY.replace("\t", "\t100\t"),
+    "depmap release": joined(
+        zip(
+            ["Depmap ID", "S1", "S2", "S3"],
+            *[[f"{row[0]} Expression Public 24Q2", *row[1:]] for row in ROWS[1:]],
+            strict=True,
+        )
+    ),
     "gct": "#1.2\t\t\n3\t3\t\n" + joined([[row[0], "na", *row[1:]] for row in ROWS]),
     "gzip under another name": gzip.compress(EXPRESSION.encode()),
     "mac zip": zipped({"a/x.tsv": EXPRESSION, "__MACOSX/a/._x.tsv": "\0\5", "a/.DS_Store": "\0", "README.md": "Hi"}),
@@ -104,6 +120,7 @@ REFUSED = {
     HEADER: "no rows of data",
     BODY: "no header",
     "S1,S2\n1.5,2.5\n3.5,4.5\n": "no gene identifiers",
+    ",logFC,logCPM,LR,PValue\nEGFR,1.5,2.5,3,0.1\n": "results of a test",
     "gene\nEGFR\n": "only one column",
     "gene,S1,S2\nEGFR,high,low\n": "text where numbers belong",
     EXPRESSION.replace("8.5", "about 8"): "'about 8' in row 'KRAS', column 'S2'",

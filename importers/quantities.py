@@ -1,0 +1,62 @@
+"""A pipeline may write several quantities for each sample, such as counts and TPM. Only one of them is read."""
+
+import re
+
+import pandas as pd
+
+from importers.cells import words
+from importers.matrix import Matrix
+from importers.report import quoted, some
+from importers.table import Table
+
+# In order of preference.
+_QUANTITIES = [
+    "unstranded", "tpm", "fpkm", "rpkm", "cpm", "normalized count", "expected count", "est counts", "num reads",
+    "raw count", "raw counts", "read count", "readcount", "count", "counts", "value", "stranded first",
+    "stranded second", "tpm unstranded", "fpkm unstranded", "fpkm uq unstranded", "scaled estimate", "coverage",
+    "reference", "iso pct",
+]  # fmt: skip
+_ANY = "|".join(name.replace(" ", "[._ ]?") for name in _QUANTITIES)
+_NAMED = (
+    re.compile(rf"(?P<sample>.+?)[._ :-]+\(?(?P<quantity>{_ANY})\)?", re.IGNORECASE),
+    re.compile(rf"(?P<quantity>{_ANY})[._ :-]+(?P<sample>.+)", re.IGNORECASE),
+)
+
+
+def best_quantity(names: list[str]) -> str | None:
+    """The one to read, if all of them are different quantities."""
+    if not names or len(set(names)) < len(names) or any(words(name) not in _QUANTITIES for name in names):
+        return None
+    return min(names, key=lambda name: _QUANTITIES.index(words(name)))
+
+
+def one_quantity(table: Table, matrix: Matrix) -> Matrix:
+    """Where every sample has a column for each of several quantities."""
+    pairs = _stacked(table, matrix.columns) or _joined(matrix.columns)
+    samples, quantities = (list(dict.fromkeys(pair[at] for pair in pairs)) for at in (0, 1))
+    best = best_quantity(quantities)
+    if best is None or len(quantities) < 2 or not len(set(pairs)) == len(pairs) == len(samples) * len(quantities):
+        return matrix
+    others = some(name for name in quantities if name != best)
+    table.report.note(f"{table.name} has several columns for each sample: read {quoted(best)}, not {others}.")
+    kept = [pairs.index((sample, best)) for sample in samples]
+    described = matrix.column_labels.reindex(kept).reset_index(drop=True)
+    return Matrix(matrix.values.take(kept, axis=1), samples, matrix.row_labels, described)
+
+
+def _joined(columns: list[str]) -> list[tuple[str, str]]:
+    """Sample and quantity from 'S1_FPKM' or 'FPKM.S1'."""
+    for pattern in _NAMED:
+        if all(map(pattern.fullmatch, columns)):
+            return [(found["sample"], found["quantity"]) for found in map(pattern.fullmatch, columns) if found]
+    return []
+
+
+def _stacked(table: Table, columns: list[str]) -> list[tuple[str, str]]:
+    """Sample and quantity from a header of quantities below a row of samples, whose cells may be merged."""
+    above = next((row.cells for row in table.sheet.top if row.number == table.header.row - 1), [])
+    if not any(above[1:]) or not best_quantity(list(dict.fromkeys(columns))):
+        return []
+    samples = pd.Series([cell or None for cell in above]).reindex(range(len(table.names))).ffill()
+    pairs = [(sample, name) for sample, name in zip(samples, table.names, strict=True) if name in columns]
+    return pairs if all(isinstance(sample, str) for sample, _ in pairs) else []
