@@ -55,8 +55,7 @@ def layout(visit: Visit, _: Address) -> html.Div:
 @callback(Input("change-password", "n_clicks"), State("old-password", "value"), State("new-password", "value"))
 def change_password(visit: Visit, _clicks: int, old: str | None, new: str | None) -> None:
     me = authenticate(visit.store, _me(visit).name, str(old or ""))
-    set_password(visit.store, me.name, str(new or ""))
-    sign_in_as(visit.store, me)
+    sign_in_as(visit.store, set_password(visit.store, me.name, str(new or "")))
     notify("Your password is changed, and your other browsers are signed out.")
     redraw()
 

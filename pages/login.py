@@ -40,7 +40,13 @@ class Member(UserMixin):
 
 
 def sign_in_as(store: Store, user: User) -> None:
+    _end_present_sign_in(store)
     login_user(Member(user, begin_sign_in(store, user)))
+
+
+def _end_present_sign_in(store: Store) -> None:
+    if current_user.is_authenticated:
+        end_sign_in(store, current_user.key)
 
 
 def install_login(server: flask.Flask, store: Store) -> None:
@@ -88,7 +94,6 @@ def sign_in(visit: Visit) -> ResponseReturnValue:
 
 @route("/logout", methods=("POST",), public=True)
 def sign_out(visit: Visit) -> ResponseReturnValue:
-    if current_user.is_authenticated:
-        end_sign_in(visit.store, current_user.key)
+    _end_present_sign_in(visit.store)
     logout_user()
     return flask.redirect("/login")

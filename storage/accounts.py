@@ -67,13 +67,15 @@ def add_user(store: Store, name: str, password: str, *, admin: bool = False) -> 
     return user
 
 
-def set_password(store: Store, name: str, password: str) -> None:
+def set_password(store: Store, name: str, password: str) -> User:
     """Also signs the user out everywhere, and lifts any delay."""
     user = find_user(store, name)
-    with store.session() as session:
-        session.execute(update(User).where(User.id == user.id).values(password_hash=_hashed(password)))
+    user.password_hash = _hashed(password)
+    with store.exclusive() as session:
+        session.add(user)
         session.execute(delete(SignIn).filter_by(user_id=user.id))
         session.execute(delete(LoginFailure).filter_by(name=user.name))
+    return user
 
 
 def authenticate(store: Store, name: str, password: str) -> User:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,13 +18,13 @@ STAGING_PREFIX = ".writing-"
 
 
 @contextmanager
-def whole_folder(target: Path, *, survives_power_cut: bool = True) -> Iterator[Path]:
+def whole_folder(target: Path) -> Iterator[Path]:
     """Write into a staging folder, then rename it. If a repeated task got there first, its copy stays."""
     target.parent.mkdir(exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=target.parent))
     try:
         yield staging
-        for path in staging.rglob("*") if survives_power_cut else ():
+        for path in staging.rglob("*"):
             if path.is_file():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
@@ -42,29 +43,36 @@ def write_tables(folder: Path, tables: Tables) -> None:
         table.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
 
 
-class StoredTables(Mapping[str, pd.DataFrame]):
-    """The tables of a folder, each read when first asked for."""
+class LazyTables(Mapping[str, pd.DataFrame]):
+    """Tables that are each read when first asked for."""
 
-    suffix = ".parquet"
+    def __init__(self, names: Iterable[str]) -> None:
+        self._tables: dict[str, pd.DataFrame | None] = dict.fromkeys(sorted(names))
 
-    def __init__(self, folder: Path) -> None:
-        self._paths = {path.stem: path for path in sorted(folder.glob(f"*{self.suffix}"))}
-        self._read: dict[str, pd.DataFrame] = {}
+    @abstractmethod
+    def _load(self, name: str) -> pa.Table: ...
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self._read:
-            self._read[name] = self._load(self._paths[name]).to_pandas(use_threads=False)
-        return self._read[name]
-
-    def _load(self, path: Path) -> pa.Table:
-        with pq.ParquetFile(path) as file:  # spares the dataset machinery of `pd.read_parquet`
-            return file.read(use_threads=False)
+        if (table := self._tables[name]) is None:
+            table = self._tables[name] = self._load(name).to_pandas(use_threads=False)
+        return table
 
     def __contains__(self, name: object) -> bool:
-        return name in self._paths
+        return name in self._tables
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._paths)
+        return iter(self._tables)
 
     def __len__(self) -> int:
-        return len(self._paths)
+        return len(self._tables)
+
+
+class StoredTables(LazyTables):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(path.stem for path in folder.glob("*.parquet"))
+        self._folder = folder
+
+    def _load(self, name: str) -> pa.Table:
+        # This spares the dataset machinery of `pd.read_parquet`.
+        with pq.ParquetFile(self._folder / f"{name}.parquet") as file:
+            return file.read(use_threads=False)

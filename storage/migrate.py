@@ -22,7 +22,7 @@ def check_format(home: Path) -> None:
 
 def migrate(home: Path, engine: Engine) -> None:
     marker = home / "format"
-    if marker.exists() and _database_format(engine) == FORMAT:
+    if marker.exists() and int(marker.read_bytes()) == FORMAT and _database_format(engine) == FORMAT:
         return
     with FileLock(home / "migration.lock"):
         found = _database_format(engine)

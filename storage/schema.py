@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import Any
 
-from sqlalchemy import JSON, Double, ForeignKey, MetaData
+from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
@@ -104,11 +104,12 @@ class Task(Base):
     """One shard of the stage that an unfinished job is in."""
 
     __tablename__ = "tasks"
+    __table_args__ = (Index("ix_tasks_in_turn", "status", "job_id", "stage", "number"),)
 
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
     stage: Mapped[int] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
-    status: Mapped[str] = mapped_column(default="ready", index=True)  # ready, running or done
+    status: Mapped[str] = mapped_column(default="ready")  # ready, running or done
     worker_id: Mapped[str | None]
     deaths: Mapped[int] = mapped_column(default=0)  # of workers, while they held it
     started: Mapped[float | None]

@@ -1,31 +1,59 @@
-"""A shard's tables, kept until its run ends. As Arrow files, which take half of Parquet's time to write and read."""
+"""A shard's tables, kept until its run ends.
 
+They are Arrow files, which are quicker than Parquet, in one zip file, whose checksums show what a power cut damaged.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
 from analysis.errors import UserError
 from analysis.result import Tables
-from storage.files import StoredTables, whole_folder
+from storage.files import STAGING_PREFIX, LazyTables
 
 
 def write_shard(target: Path, tables: Tables, *, survives_power_cut: bool) -> None:
-    with whole_folder(target, survives_power_cut=survives_power_cut) as folder:
-        for name, frame in tables.items():
-            table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-            path = folder / f"{name}{ShardTables.suffix}"
-            # Arrow leaves open a file that it opened itself, which would keep a full disk full.
-            with path.open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
-                writer.write_table(table)
+    target.parent.mkdir(exist_ok=True)
+    staging = target.with_name(STAGING_PREFIX + uuid4().hex)
+    try:
+        with staging.open("wb") as file:
+            with ZipFile(file, "w") as archive:
+                for name, frame in tables.items():
+                    archive.writestr(name, _packed(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)))
+            if survives_power_cut:
+                file.flush()
+                os.fsync(file.fileno())
+        staging.replace(target)
+    finally:
+        staging.unlink(missing_ok=True)
 
 
-class ShardTables(StoredTables):
-    suffix = ".arrow"
+def _packed(table: pa.Table) -> memoryview:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return memoryview(sink.getvalue())
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        if not folder.is_dir() or any(not path.stat().st_size for path in self._paths.values()):
-            raise UserError("Part of this run's work was lost, as can happen in a power cut. Start it again.")
 
-    def _load(self, path: Path) -> pa.Table:
-        return pa.ipc.open_file(path.read_bytes()).read_all()
+class ShardTables(LazyTables):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._opened() as archive:
+            super().__init__(archive.namelist())
+
+    def _load(self, name: str) -> pa.Table:
+        with self._opened() as archive:
+            return pa.ipc.open_stream(archive.read(name)).read_all()
+
+    @contextmanager
+    def _opened(self) -> Iterator[ZipFile]:
+        try:
+            with ZipFile(self._path) as archive:
+                yield archive
+        except (FileNotFoundError, BadZipFile):
+            raise UserError("Part of this run's work was lost, as can happen in a power cut. Start it again.") from None

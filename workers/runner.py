@@ -116,7 +116,7 @@ class Runner:
             result = prepared.method.finish(prepared.plan, outputs)
             save_result(self.store, job.id, prepared.spec, result, prepared.checksums)
             return outcome_for_lists(result)
-        target = self._output_folder(job, claim.stage, claim.number)
+        target = self._output_file(job, claim.stage, claim.number)
         if not target.exists():  # its last worker may have died between writing and reporting
             start = time.monotonic()
             tables = prepared.method.shard(prepared.plan, Shard(claim.stage, claim.number, prepared.spec.seed, outputs))
@@ -138,10 +138,10 @@ class Runner:
 
     def _outputs(self, job: Job, stage: int) -> Iterator[Tables]:
         for number in range(job.stages[stage]["shards"]):
-            yield ShardTables(self._output_folder(job, stage, number))
+            yield ShardTables(self._output_file(job, stage, number))
 
-    def _output_folder(self, job: Job, stage: int, number: int) -> Path:
-        return queue.shard_folder(self.store, job.id) / f"{stage}-{number}"
+    def _output_file(self, job: Job, stage: int, number: int) -> Path:
+        return queue.shard_folder(self.store, job.id) / f"{stage}-{number}.zip"
 
     def _report(self, claim: Claim, label: str, fraction: float) -> None:
         if not note_progress(self.store, claim, label, fraction):

@@ -73,6 +73,18 @@ def test_an_open_page_says_that_its_session_has_ended(lab, new_page):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
+def test_changing_ones_password_signs_out_only_the_other_browsers(lab, new_page):
+    here, elsewhere = (new_page(f"{lab[0]}/account") for _ in range(2))
+    sign_in(here), sign_in(elsewhere)
+    here.get_by_label("Present password").fill(PASSWORD)
+    here.get_by_label("New password").fill(PASSWORD)
+    press(here, "Change password")
+    expect(here.get_by_text("Your password is changed")).to_be_visible()
+    here.reload(), elsewhere.reload()
+    expect(here.get_by_text("Signed in as ann")).to_be_visible()
+    expect(elsewhere.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
 def test_the_form_launches_what_it_shows_after_many_changes_and_only_once(lab, new_page):
     url, store, ann = lab
     page = new_page(f"{url}/new?method=ridge")

@@ -42,6 +42,13 @@ def test_migrations_give_the_schema_and_a_newer_database_is_refused(settings):
     assert contents(settings.home) == before
 
 
+def test_an_upgrade_that_was_cut_short_after_the_database_is_finished(tmp_path):
+    Store(Settings(home=tmp_path))
+    (tmp_path / "format").write_text(f"{FORMAT - 1}\n")
+    Store(Settings(home=tmp_path))
+    assert int((tmp_path / "format").read_text()) == FORMAT
+
+
 def test_a_newer_data_folder_is_refused_untouched(tmp_path):
     (tmp_path / "format").write_text(f"{FORMAT + 1}\n")
     (tmp_path / "markerlab.db").write_text("in a format yet to come")

@@ -198,13 +198,25 @@ def test_revoked_and_expired_links_stop_working_even_when_cached(lab):
         assert "has expired or was revoked" in call(lab.client(), request(f"{BASE}/share#{link.token}"))[1]
 
 
-def test_a_copied_cookie_ends_with_its_sign_in_and_no_other_does(lab, monkeypatch):
-    def is_let_in(client):
-        return client.get("/runs", base_url=BASE).status_code == 200
+def is_let_in(client):
+    return client.get("/runs", base_url=BASE).status_code == 200
 
+
+def test_a_sign_in_that_a_password_reset_overtakes_lets_nobody_in(lab, monkeypatch):
+    monkeypatch.setattr("storage.accounts.check_password_hash", lambda *_: set_password(lab.store, "other", PASSWORD))
+    client = lab.client()
+    answer = client.post("/login", base_url=BASE, data={"name": "other", "password": PASSWORD})
+    assert "just been changed" in answer.text
+    assert not is_let_in(client)
+
+
+@pytest.mark.parametrize("signs_in_twice", [False, True])
+def test_a_copied_cookie_ends_with_its_sign_in_and_no_other_does(lab, monkeypatch, signs_in_twice):
     here, elsewhere, copied = lab.client("other"), lab.client("other"), lab.client()
     copied.set_cookie("markerlab", here.get_cookie("markerlab", "lab.example").value, domain="lab.example")
     assert is_let_in(copied)
+    if signs_in_twice:
+        here.post("/login", base_url=BASE, data={"name": "other", "password": PASSWORD})
     here.post("/logout", base_url=BASE)
     assert [is_let_in(client) for client in (here, copied, elsewhere)] == [False, False, True]
     with monkeypatch.context() as later:

@@ -114,13 +114,24 @@ def test_a_result_that_does_not_fit_on_the_disk_is_not_shown_in_part(lab, monkey
     assert not any(lab.store.folder("results").iterdir())
 
 
-@pytest.mark.parametrize("leaves_empty_file", [False, True])
-def test_a_lost_shard_fails_the_run_rather_than_shrinking_its_result(lab, leaves_empty_file):
-    job = lab.submit()
-    step(lab)  # recorded, but never written
-    if leaves_empty_file:
-        (folder := queue.shard_folder(lab.store, job.id) / "0-0").mkdir(parents=True)
-        (folder / "draws.arrow").touch()
+DAMAGE = {
+    "missing": lambda path: path.unlink(),
+    "empty": lambda path: path.write_bytes(b""),
+    "cut short": lambda path: os.truncate(path, 8192),
+    "a block of zeros": lambda path: path.write_bytes(
+        path.read_bytes()[:4096] + bytes(4096) + path.read_bytes()[8192:]
+    ),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_lost_shard_fails_the_run_rather_than_changing_its_result(lab, monkeypatch, damage):
+    def write_badly(target, *given, write=runner.write_shard, **options):
+        write(target, *given, **options)
+        DAMAGE[damage](target)
+
+    monkeypatch.setattr(runner, "write_shard", write_badly)
+    job = lab.submit(shards=1, rows=5000)
     lab.work()
     assert "work was lost" in reload(lab.store, job).error
 

@@ -1,4 +1,4 @@
-"""Format 2: each browser's sign-in is a record, so that signing out ends it. Everyone signs in again."""
+"""Format 2: each browser's sign-in is a record, so everyone signs in again. An index finds each job's next task."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,8 @@ down_revision = "1"
 
 
 def upgrade() -> None:
+    op.drop_index("ix_tasks_status", "tasks")
+    op.create_index("ix_tasks_in_turn", "tasks", ["status", "job_id", "stage", "number"])
     with op.batch_alter_table("users") as users:
         users.drop_constraint(op.f("uq_users_session_key"), type_="unique")
         users.drop_column("session_key")
