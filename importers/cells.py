@@ -19,7 +19,7 @@ _MISSING = re.compile(
     re.IGNORECASE,
 )
 # In a column of text these may be answers: a treatment of "none", a receptor status of "-".
-_NO_NUMBER = re.compile(r"[-–—]|none|n\.?[ad]\.?|unk(nown)?|missing|not (available|applicable|reported|\w+ed)", re.I)
+_NO_NUMBER = re.compile(r"[-–—]|none|n\.?[adpt]\.?|unk(nown)?|missing|not (available|applicable|reported|\w+ed)", re.I)
 _INVISIBLE = re.compile("[\x00\x1a\u200b\ufeff]|\x1b\\[[0-9;]*m")
 _SPREADSHEET_TEXT = re.compile(r"^'(?=[=+\-@])(?!--$)|^=\"(.*)\"$")
 _AS_ASCII = str.maketrans("−–０１２３４５６７８９．，－＋’\u2009", "--0123456789.,-+' ")

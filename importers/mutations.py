@@ -36,6 +36,7 @@ _WILD_TYPE = {
     "absent",
     "normal",
 }
+_DENIED = re.compile(r"(no|not|non|un) ?(mut\w*|detected|found|delet\w+|amplifi\w+|fusions?|alter\w+)( detected)?")
 _NOT_TESTED = {"np", "ns", "nd", "not profiled", "not sequenced", "not tested", "unknown"}
 _MUTANT = re.compile(
     r"mut.*|mt|y|yes|t|true|x|pos(itive)?|present|p .+|.*[a-z]\d+.*|.*(sense|frame|splice|del|ins|amp|fusion|trunc).*"
@@ -126,7 +127,7 @@ def _statuses(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _status(cell: str) -> float | None:
-    if words(cell) in _WILD_TYPE or cell == "-":
+    if words(cell) in _WILD_TYPE or _DENIED.fullmatch(words(cell)) or cell == "-":
         return 0
     if is_missing(cell) or words(cell) in _NOT_TESTED:
         return np.nan

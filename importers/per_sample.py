@@ -57,7 +57,7 @@ def read_sample_files(path: Path, report: Report) -> tuple[Table, Matrix] | None
         [file.parent.name for file in files],  # Salmon and kallisto name the folder after the sample
     )
     samples = next((names for names in options if len(set(names) - {""}) == len(files)), list(columns))
-    what = f"the {quoted(next(iter(columns.values())))} of " if any(quantities) else ""
+    what = f"the {quoted(next(iter(columns.values())))} of " if quantities - {"", "value"} else ""
     report.note(f"Read {what}{count(len(files), 'file')} in {path.name} as one sample each: {some(samples)}.")
     if others := [member for member in members if member not in columns]:
         report.note(f"Left out {count(len(others), 'file')} in {path.name} without a table of genes: {some(others)}.")

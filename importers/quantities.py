@@ -2,8 +2,6 @@
 
 import re
 
-import pandas as pd
-
 from importers.cells import words
 from importers.matrix import Matrix
 from importers.report import quoted, some
@@ -53,10 +51,8 @@ def _joined(columns: list[str]) -> list[tuple[str, str]]:
 
 
 def _stacked(table: Table, columns: list[str]) -> list[tuple[str, str]]:
-    """Sample and quantity from a header of quantities below a row of samples, whose cells may be merged."""
-    above = next((row.cells for row in table.sheet.top if row.number == table.header.row - 1), [])
-    if not any(above[1:]) or not best_quantity(list(dict.fromkeys(columns))):
+    """Sample and quantity from a header of quantities below a row of samples."""
+    if not best_quantity(list(dict.fromkeys(columns))):
         return []
-    samples = pd.Series([cell or None for cell in above]).reindex(range(len(table.names))).ffill()
-    pairs = [(sample, name) for sample, name in zip(samples, table.names, strict=True) if name in columns]
-    return pairs if all(isinstance(sample, str) for sample, _ in pairs) else []
+    pairs = [(sample, name) for sample, name in zip(table.groups, table.names, strict=True) if name in columns]
+    return pairs if all(sample for sample, _ in pairs) else []

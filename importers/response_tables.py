@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -34,6 +34,7 @@ _TOP_DOSE = re.compile(r"max (conc|dose).*")
 _REPEAT = re.compile(r"\b(rep\w*|batch|plate|well|run|exp\w*|date|day|operator|notes?|comments?|flag|qc)\b")
 _BOUND = re.compile(r"^([<>]=?|[≤≥]) *")
 _SPREAD = re.compile(r" *(±|\+/-) *[\d.,]+")
+_SPREAD_COLUMN = re.compile(r"(.* )?(sd|se|sem|std|st ?dev)( copy \d+)?")
 _UNIT = re.compile(r"(?i) *([pnuµμm]?m)$")
 _UNIT_COLUMN = re.compile(r"((ic|ec|gi) ?50 |standard |conc |concentration )?units?")
 
@@ -76,12 +77,23 @@ def read_response_table(table: Table, samples: Samples) -> list[Response]:
     rows = frame[frame[link.column].isin(link.keys)].set_index(link.column)
     if drug := drug or _unnamed_drug_column(rows):
         return _long(table, rows, link, drug)
-    found = _wide(table, rows.drop(columns=table.unnamed, errors="ignore"), link)
+    found = _wide(table, _with_drugs_above(table, rows.drop(columns=table.unnamed, errors="ignore")), link)
     second = frame.iloc[0]
     if not second[link.column] and all(each.drug.isdecimal() and is_text(second[each.drug]) for each in found):
         table.report.note(f"Took the drugs' names in {table.name} from the row below their ids.")
         return [replace(each, drug=second[each.drug], drug_id=each.drug) for each in found]
     return found
+
+
+def _with_drugs_above(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """A header that repeats 'IC50' and 'AUC' has the drugs' names in the row above."""
+    times = Counter(table.names)
+    longer = {
+        column: f"{group} {name}"
+        for column, name, group in zip(table.columns, table.names, table.groups, strict=True)
+        if group and times[name] > 1 and not name.isdecimal()
+    }
+    return rows.set_axis(distinct_names(longer.get(column, column) for column in rows.columns), axis=1)
 
 
 def _samples_in_columns(table: Table, frame: pd.DataFrame, link: Link, drug_columns: list[str]) -> list[Response]:
@@ -174,17 +186,17 @@ def _with_units(table: Table, values: pd.DataFrame, rows: pd.DataFrame) -> pd.Da
 def _wide(table: Table, rows: pd.DataFrame, link: Link) -> list[Response]:
     def describes(name: str) -> bool:
         cells = rows[name].unique()
-        only_text = not any(is_number(_UNIT.sub("", _SPREAD.sub("", _BOUND.sub("", cell)))) for cell in cells) and any(
-            map(is_text, cells)
-        )
-        return (only_text and not measure_in(name)) or names_samples(name)
+        bare = (_UNIT.sub("", _SPREAD.sub("", _BOUND.sub("", cell))) for cell in cells)
+        only_text = not any(map(is_number, bare)) and any(map(is_text, cells))
+        is_spread = bool(_SPREAD_COLUMN.fullmatch(words(name)))
+        return (only_text and not measure_in(name)) or names_samples(name) or is_spread
 
     others = [name for name in rows.columns if describes(name)]
     if len(others) == rows.shape[1]:
         example = f", but {quoted(others[0])} holds text such as {quoted(rows.iat[0, 0])}" if others else ""
         raise UserError(f"{table.name} has no column of numbers{example}. Classes belong in the samples file.")
     if others:
-        table.report.note(f"Left out columns of {table.name} that hold names or text, not responses: {some(others)}.")
+        table.report.note(f"Left out columns of {table.name} that hold names, text or spreads: {some(others)}.")
     values = _with_units(table, _numbers(table, rows.drop(columns=others)), rows)
     if values.index.has_duplicates:
         repeated = values.index[values.index.duplicated()].unique()

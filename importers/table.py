@@ -91,6 +91,14 @@ class Table:
         return names
 
     @cached_property
+    def groups(self) -> list[str]:
+        """What the row above the header calls each column. A name reaches to the next, as a merged cell does."""
+        above = next((row for row in self.sheet.top if row.number == self.header.row - 1), None)
+        cells = above.cells if above and any(above.cells[1:]) and not is_comment(above) else []
+        padded = (cells + [""] * len(self.names))[: len(self.names)]
+        return pd.Series([cell or None for cell in padded], dtype="string").ffill().fillna("").tolist()
+
+    @cached_property
     def unnamed(self) -> list[str]:
         return [column for column, name in zip(self.columns, self.names, strict=True) if not name]
 

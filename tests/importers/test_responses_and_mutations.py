@@ -201,3 +201,15 @@ def test_a_variant_is_silent_only_if_all_its_consequences_are(tmp_path):
 def test_each_drug_may_have_its_own_unit(tmp_path):
     text = "line,drug,IC50,unit\nS1,X,1,nM\nS2,X,2,nM\nS1,Y,3,ug/ml\nS2,Y,4,ug/ml\n"
     assert cells(upload(tmp_path, responses=text).dataset.responses) == {"X": [1, 2, None], "Y": [3, 4, None]}
+
+
+def test_drugs_above_their_measures_and_spreads(tmp_path):
+    text = ",X,,Y,,\nCell line,IC50,SD,IC50,SD,SD-208\nS1,1.5,0.1,2.5,0.2,7\nS2,3.5,0.3,4.5,0.4,8\n"
+    responses = cells(upload(tmp_path, responses=text).dataset.responses)
+    assert responses == {"X IC50": [1.5, 3.5, None], "Y IC50": [2.5, 4.5, None], "SD-208": [7, 8, None]}
+
+
+@pytest.mark.parametrize("denial", ["Not mutated", "non-mutant", "Unmutated", "no deletion", "No mutation detected"])
+def test_a_denied_mutation_is_wild_type(tmp_path, denial):
+    text = f"sample,KRAS\nS1,{denial}\nS2,non-frameshift deletion\nS3,nonsense\n"
+    assert cells(upload(tmp_path, mutations=text).dataset.mutations) == {"KRAS": [0, 1, 1]}

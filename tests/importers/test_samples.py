@@ -146,6 +146,7 @@ def test_clear_events_become_0_and_1(tmp_path, name, values):
         ("os_censored", [0, 1, 0], "0", "os_event"),
         ("alive", ["no", "yes", "no"], "no", "event"),
         ("Survival", ["no", "yes", "no"], "no", "event"),
+        ("OS event (0=dead)", [0, 1, 0], "0", "OS event"),
         ("relapse_free", [0, 1, 0], "0", "relapse_event"),
         ("vital_status", ["D", "A", "D"], "D", "vital_status"),
         ("os_status", ["Dead", "Progressed", "Dead"], "Dead", "os_status"),

@@ -70,6 +70,7 @@ SAVED = {
     "bracketed negative": EXPRESSION.replace("-3.5", "(3.5)"),
     "exponent": EXPRESSION.replace("2.25", "2.25E+00"),
     "spreadsheet error": EXPRESSION.replace("NA", "#DIV/0!"),
+    "not profiled": EXPRESSION.replace("NA", "NP"),
     "log of zero": EXPRESSION.replace("NA", "-Inf"),
     "r write.table": '"S1" "S2" "S3"\n' + joined([[f'"{row[0]}"', *row[1:]] for row in ROWS[1:]], " "),
     "r short header, padded": "S1\tS2\tS3\t\n" + BODY,
