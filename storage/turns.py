@@ -46,7 +46,9 @@ _job, _task, _other_job, _other_task = _jobs.c, _tasks.c, _jobs.alias().c, _task
 _JOB, _TASK = bindparam("job", type_=String), bindparam("task", type_=Integer)
 
 _change = update(_tasks).where(_task.job_id == _JOB, _task.stage == bindparam("in_stage"), _task.number == _TASK)
-_others_left = exists().where(_other_task.job_id == _JOB, _other_task.number != _TASK, _other_task.status != "done")
+_others_left = exists().where(
+    _other_task.job_id == _JOB, _other_task.number != _TASK, _other_task.status.in_(["ready", "running"])
+)
 _REPORT = _change.values(label=bindparam("doing"), fraction=bindparam("part"))
 _FINISH = _change.where(_task.status != "done").values(status="done", seconds=bindparam("took")).returning(_others_left)
 _OCCUPY = update(_workers).where(_workers.c.id == bindparam("worker")).values(job_id=_JOB)
@@ -62,6 +64,7 @@ _CHARGE = (
 )
 
 _ready = (_other_task.job_id == _job.id, _other_task.stage == _job.stage, _other_task.status == "ready")
+_first_ready = select(func.min(_other_task.number)).where(*_ready).scalar_subquery()
 _running = _tasks.alias().c
 _workers_of_owner = select(func.count()).where(
     _running.status == "running",
@@ -70,8 +73,8 @@ _workers_of_owner = select(func.count()).where(
 )
 # Of the person with the fewest workers, then the least served; of their job nearest its end.
 _next = (
-    select(_job.id, _job.stage, select(func.min(_other_task.number)).where(*_ready).scalar_subquery())
-    .where(_job.status.in_(UNFINISHED), exists().where(*_ready))
+    select(_job.id, _job.stage, _first_ready)
+    .where(_job.status.in_(UNFINISHED), _first_ready.is_not(None))
     .order_by(_workers_of_owner.scalar_subquery(), _job.served, _job.work_left, _job.created)
     .limit(1)
 )
