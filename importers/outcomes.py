@@ -6,6 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.errors import UserError
+from analysis.event_names import may_be_reversed
 from importers.cells import words
 from importers.choices import Question
 from importers.report import Report, quoted, some
@@ -19,12 +20,7 @@ _EVENT_NAME = re.compile(
 )
 # Whatever such a column holds, it is meant as an event.
 _STATUS_NAME = re.compile(rf"(overall )?({_ENDPOINT}|vital) (status|event)")
-# Here 1 or "yes" may mean that the event did not happen.
-_REVERSED = r"censor[a-z]*|cens|cnsr|alive|living|^surviv(al|ed|or)$"
-_REVERSED_NAME = re.compile(
-    rf"(?!.*\b(time|days|months|years)\b).*\b({_REVERSED})\b.*|(event|relapse|recurrence|progression) free( at .*)?"
-)
-_REVERSED_LEGEND = re.compile(r"\b0 ?[=:] ?(event|dead|death|died|deceased|yes|progress|relaps|recurr)", re.IGNORECASE)
+_REVERSING_WORD = re.compile(r"cens[a-z]*|cnsr|alive|living|free|^surviv(al|ed|or)$", re.IGNORECASE)
 _TIME_NAME = re.compile(
     rf"(?!.*\b(score|risk|change|diff|status|z|log)\b)(.*\b{_ENDPOINT}\b.*|(fu ?|follow ?up |event )?(time|months|days)"
     r"( (in )?(days|weeks|months|years))?|time to (event|death|progression|relapse|recurrence).*)"
@@ -57,7 +53,7 @@ def _event_columns(name: str, cells: pd.Series, taken: list[str], report: Report
     values = sorted(value for value in text.dropna().unique() if not _NOT_KNOWN.fullmatch(words(value)))
     if len(values) > 2:  # beside a lone "yes", a dash means no
         values = [value for value in values if value not in ("-", "–")]
-    reversed_name = bool(_REVERSED_NAME.fullmatch(words(name)) or _REVERSED_LEGEND.search(name))
+    reversed_name = may_be_reversed(name)
     event_name = bool(_EVENT_NAME.fullmatch(words(name)))
     statuses = {value: status_of(_wording(value)) for value in values}
     worded = any(statuses[value] and _SURVIVAL_WORD.search(words(value)) for value in values)
@@ -88,7 +84,7 @@ def _event_columns(name: str, cells: pd.Series, taken: list[str], report: Report
     if events is None:
         return {}
     # Under a name like "censored", 0 and 1 would be as unclear as before.
-    renamed = re.sub(rf"(?i){_REVERSED}|free", "event", re.sub(r" ?\(.*[=:].*\)", "", name))
+    renamed = _REVERSING_WORD.sub("event", re.sub(r" ?\(.*[=:].*\)", "", name))
     target = distinct_names([*taken, renamed])[-1] if reversed_name else name
     report.note(f"Stored the events of {quoted(name)} in {quoted(target)}: 1 where it held {answer}, else 0.{kept}")
     return {target: _coded(text, {value: int(value in events) for value in values})} | original

@@ -1,6 +1,5 @@
 """Which fields the run form shows for a draft, and what each one offers."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from analysis.data import Dataset
+from analysis.event_names import may_be_reversed
 from analysis.registry import find_method
 from analysis.selection import as_text
 from analysis.spec import Cohort, Spec, Study, Train
@@ -137,7 +137,7 @@ def _selection_fields(
 
 def _is_unclear(event: str, values: list[str]) -> bool:
     """Imports store clear event columns as 0 and 1, and leave the others as they were."""
-    return not set(values) <= {"0", "1"} or bool(re.search("cens|cnsr|alive|living", event, re.IGNORECASE))
+    return not set(values) <= {"0", "1"} or may_be_reversed(event)
 
 
 def _dataset_choices(key: str, dataset: Dataset) -> Choices:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data import Dataset, Measure
 from analysis.errors import UserError
+from analysis.event_names import may_be_reversed
 from analysis.method import Inputs
 from analysis.responses import read_response
 from analysis.selection import (
@@ -151,8 +152,7 @@ def _events(dataset: Dataset, column: str, event_value: str | None, field: str) 
     values = sample_column(dataset, column, f"{field}.event")
     if event_value:
         return _named_flags(values, event_value, f"{field}.event_value")
-    # In a column called "censored" or "alive", 1 may mean either.
-    ambiguous = YES | NO if any(word in column.casefold() for word in ("cens", "cnsr", "alive", "living")) else set()
+    ambiguous = YES | NO if may_be_reversed(column) else set()
     flags = _read_flags(values, EVENT - ambiguous, NO_EVENT - ambiguous)
     if flags is None:
         raise UserError(

@@ -44,7 +44,10 @@ MISTAKES = [
     ([], cohort(time="response"), "cohorts.0.time", "not a number"),
     ([with_columns(trial(), months=np.arange(60) - 1)], {}, "cohorts.0.time", "negative for S0"),
     ([], cohort(event="arm"), "cohorts.0.event_value", "holds 1, 2"),
-    ([with_columns(trial(), censored=alternating(0, 1))], cohort(event="censored"), "cohorts.0.event_value", "holds"),
+    *(
+        ([with_columns(trial(), **{name: alternating(0, 1)})], cohort(event=name), "cohorts.0.event_value", "holds")
+        for name in ("censored", "OScensor", "relapse_free", "Disease-free", "Survival", "status (0=dead)")
+    ),
     ([], cohort(label="arm"), "cohorts.0.responder", "which value"),
     ([], cohort(label="response", responder="yes"), "cohorts.0.responder", "No sample has 'yes'"),
     ([], cohort(label="months", responder="1"), "cohorts.0.label", "60 different values"),
