@@ -61,7 +61,7 @@ class Cohort(Selection):
 
     time: str | None = Field(None, title="Survival time")
     event: str | None = Field(None, title="Event column", description="Empty if no time is censored.")
-    event_value: str | None = Field(None, title="Value that means the event happened")
+    event_value: str | list[str] | None = Field(None, title="Values that mean the event happened")
     label: str | None = Field(
         None, title="Response column", description="Optional: who responded. Otherwise survival decides."
     )

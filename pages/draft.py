@@ -14,6 +14,7 @@ from workers.specs import parse_spec
 Draft = dict[str, Any]
 
 COHORTS, MORE = "cohorts", "train.more"
+ONE_OR_SEVERAL = ("responder", "event_value")  # lists on the form
 
 
 def blocks(draft: Mapping[str, Any], kind: str) -> list[str]:
@@ -51,8 +52,7 @@ def draft_of(spec: Spec) -> Draft:
         values = part.model_dump(exclude={"more"})
         wanted = {column: [value] if isinstance(value, str) else value for column, value in values["where"].items()}
         values["where"] = [where_value(column, value) for column, listed in wanted.items() for value in listed]
-        if isinstance(responder := values.get("responder"), str):
-            values["responder"] = [responder]
+        values |= {key: [values[key]] for key in ONE_OR_SEVERAL if isinstance(values.get(key), str)}
         draft |= {f"{block}.{key}": value for key, value in values.items()}
     return draft | {f"options.{key}": value for key, value in spec.options.items()}
 
@@ -92,6 +92,6 @@ def _read_block(draft: Draft, block: str, model: type[BaseModel]) -> dict[str, A
     where: dict[str, list[str]] = {}
     for column, value in map(json.loads, draft.get(f"{block}.where") or ()):
         where.setdefault(column, []).append(value)
-    chosen = draft.get(f"{block}.responder") or []
-    responder = {f"{block}.responder": chosen[0] if len(chosen) == 1 else chosen}
-    return _read(draft | responder, f"{block}.", model) | {"where": where}
+    lists = {f"{block}.{key}": draft.get(f"{block}.{key}") or [] for key in ONE_OR_SEVERAL}
+    chosen = {path: values[0] if len(values) == 1 else values for path, values in lists.items()}
+    return _read(draft | chosen, f"{block}.", model) | {"where": where}

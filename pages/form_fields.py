@@ -14,7 +14,7 @@ from analysis.registry import find_method
 from analysis.selection import as_text
 from analysis.spec import Cohort, Spec, Study, Train
 from components.forms import Choices, field_schemas, select_data
-from pages.draft import COHORTS, MORE, Draft, blocks, where_in_words, where_value
+from pages.draft import COHORTS, MORE, ONE_OR_SEVERAL, Draft, blocks, where_in_words, where_value
 from pages.guard import Visit
 from storage.datasets import load_dataset
 from storage.gene_lists import BUNDLED
@@ -37,8 +37,7 @@ _COHORT = (
 )
 _VALUES_OF = {"reference": "label", "responder": "label", "event_value": "event"}
 _LISTS = {
-    "where": {"type": "array"},
-    "responder": {"type": "array"},
+    **{key: {"type": "array"} for key in ("where", *ONE_OR_SEVERAL)},
     "outliers": {"type": "boolean", "title": "Leave out the outlying samples"},
 }
 _MODELS = {"type": "array", "title": "Other models", "description": "Finished runs to test beside this one."}

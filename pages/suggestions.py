@@ -41,7 +41,7 @@ def suggest(draft: Draft, changed: Collection[str], catalogue: Catalogue) -> Dra
             offer(f"{block}.responder", [name for name in classes if _first([name], _RESPONDER)])
             offer(f"{block}.reference", _first(classes, _REFERENCE))
         if f"{block}.event" in changed:
-            offer(f"{block}.event_value", None)
+            offer(f"{block}.event_value", [])
         if block == "train" and "train.response" in changed:
             measure = dataset.measures.get(draft["train.response"])
             offer("train.sensitive", measure.sensitive if measure else None)

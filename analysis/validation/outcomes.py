@@ -148,7 +148,7 @@ def _named_flags(values: pd.Series, wanted: str | list[str], field: str) -> pd.S
     return require_matches(values, words, field).astype(float).where(values.notna())
 
 
-def _events(dataset: Dataset, column: str, event_value: str | None, field: str) -> pd.Series:
+def _events(dataset: Dataset, column: str, event_value: str | list[str] | None, field: str) -> pd.Series:
     values = sample_column(dataset, column, f"{field}.event")
     if event_value:
         return _named_flags(values, event_value, f"{field}.event_value")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -106,6 +107,26 @@ def test_the_form_launches_what_it_shows_after_many_changes_and_only_once(lab, n
     assert [(part["label"], part["reference"]) for part in parts] == [("response", "sensitive"), ("class", "parental")]
     assert (spec["method"], spec["train"]["response"]) == ("pathway-net", None)
     assert [(cohort["dataset"], cohort["time"]) for cohort in spec["cohorts"]] == [("Simulated trial", "pfs_months")]
+
+
+def test_several_statuses_can_count_as_the_event(lab, new_page):
+    url, store, ann = lab
+    _, trial = datasets("ridge", True)
+    status = np.resize(["DOD", "DOC", "NED"], len(trial.samples))
+    store_datasets(store, ann, [replace(trial, name="Worded", samples=trial.samples.assign(pfs_event=status))])
+    page = new_page(f"{url}/new?method=ridge")
+    sign_in(page)
+    choose(page, "Dataset", "Simulated cell lines")
+    choose(page, "Drug response", "Examplinib")
+    choose(page, "Dataset", "Worded", 1)
+    choose(page, "Event column", "pfs_event")
+    expect(page.get_by_text("Say which value means that the event happened").first).to_be_visible()
+    for value in ("DOD", "DOC"):
+        choose(page, "Values that mean the event happened", value)
+    page.keyboard.press("Escape")
+    treated = status[trial.samples["treatment"] == "Examplinib"]
+    expect(page.locator("#preview")).to_contain_text(f"{len(treated)} samples, {(treated != 'NED').sum()} events")
+    assert launch(page, store, ann)["cohorts"][0]["event_value"] == ["DOD", "DOC"]
 
 
 def test_a_written_spec_runs_again_unchanged(lab, new_page):
