@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -15,7 +17,14 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser):
+def start():
+    """Starts a server that stops only after the pages have closed, which would otherwise log refused requests."""
+    with ExitStack() as running:
+        yield running.enter_context
+
+
+@pytest.fixture
+def new_page(browser, start):
     """Opens pages, each as a different person. A console error or a request to another host fails the test."""
     faults, contexts = [], []
 

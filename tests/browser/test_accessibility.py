@@ -20,35 +20,35 @@ def serious_findings(page):
     ]
 
 
-def test_no_page_has_a_serious_fault(new_page, tmp_path):
-    with dashboard() as server:
-        page = new_page(server.url)
-        page.locator(".card", has_text="Ridge baseline").get_by_role("button", name="Simulated example").click()
-        page.wait_for_url("**/runs/*")
-        run = page.url
+def test_no_page_has_a_serious_fault(new_page, start, tmp_path):
+    server = start(dashboard())
+    page = new_page(server.url)
+    page.locator(".card", has_text="Ridge baseline").get_by_role("button", name="Simulated example").click()
+    page.wait_for_url("**/runs/*")
+    run = page.url
 
-        findings = []
-        for path in ("/", "/datasets/new", "/new", "/about", "/runs", "/no-such-page", "/datasets"):
-            page.goto(server.url + path)
-            page.locator("main h1").wait_for()
-            findings += serious_findings(page)
-        page.locator("table a").first.click()
-        page.locator(".cards").wait_for()
+    findings = []
+    for path in ("/", "/datasets/new", "/new", "/about", "/runs", "/no-such-page", "/datasets"):
+        page.goto(server.url + path)
+        page.locator("main h1").wait_for()
+        findings += serious_findings(page)
+    page.locator("table a").first.click()
+    page.locator(".cards").wait_for()
+    findings += serious_findings(page)
+
+    page.goto(run)
+    page.locator(".banner").wait_for()
+    findings += serious_findings(page)
+    for tab in ("Cohorts", "Genes"):  # between them: a slider, a list and a grid
+        open_tab(page, tab)
         findings += serious_findings(page)
 
-        page.goto(run)
-        page.locator(".banner").wait_for()
-        findings += serious_findings(page)
-        for tab in ("Cohorts", "Genes"):  # between them: a slider, a list and a grid
-            open_tab(page, tab)
-            findings += serious_findings(page)
-
-        page.get_by_role("button", name="Download", exact=True).click()
-        expect(page.get_by_role("dialog")).to_have_css("opacity", "1")  # contrast is judged once it has faded in
-        findings += serious_findings(page)
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Report", exact=True).click()
-        download.value.save_as(tmp_path / "report.html")
+    page.get_by_role("button", name="Download", exact=True).click()
+    expect(page.get_by_role("dialog")).to_have_css("opacity", "1")  # contrast is judged once it has faded in
+    findings += serious_findings(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report", exact=True).click()
+    download.value.save_as(tmp_path / "report.html")
 
     report = new_page((tmp_path / "report.html").as_uri())
     report.locator("body[data-drawn]").wait_for()

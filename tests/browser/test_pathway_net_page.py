@@ -18,7 +18,7 @@ from tests.servers import dashboard, markerlab
 
 
 @pytest.mark.slow
-def test_a_sample_opens_its_drivers_and_a_driver_opens_its_curve(new_page, tmp_path):
+def test_a_sample_opens_its_drivers_and_a_driver_opens_its_curve(new_page, start, tmp_path):
     inputs = small_inputs("pathway-net", gene_sets=["Hallmark"], first_points=3)
     home, spec = tmp_path / "home", tmp_path / "spec.toml"
     store = Store(Settings(home=home))
@@ -26,22 +26,22 @@ def test_a_sample_opens_its_drivers_and_a_driver_opens_its_curve(new_page, tmp_p
         save_dataset(store, dataset, owner_id=None)
     store.engine.dispose()
     spec.write_text(tomli_w.dumps(inputs.spec.model_dump(exclude_defaults=True)))
-    with dashboard(home) as server:
-        run = json.loads(markerlab(home, "run", spec, "--json").stdout)
-        assert run["held_out"] == run_in_process(METHOD, inputs).summary.held_out.model_dump()
-        page = new_page(f"{server.url}/runs/{run['id']}")
+    server = start(dashboard(home))
+    run = json.loads(markerlab(home, "run", spec, "--json").stdout)
+    assert run["held_out"] == run_in_process(METHOD, inputs).summary.held_out.model_dump()
+    page = new_page(f"{server.url}/runs/{run['id']}")
 
-        def click_in(title, mark):
-            target = page.locator(".card", has_text=title).last.locator(mark).first
-            target.scroll_into_view_if_needed()
-            settle(page)
-            target.click(force=True, delay=50)
+    def click_in(title, mark):
+        target = page.locator(".card", has_text=title).last.locator(mark).first
+        target.scroll_into_view_if_needed()
+        settle(page)
+        target.click(force=True, delay=50)
 
-        click_in("Held-out probabilities", ".scatterlayer .point")
-        expect(page).to_have_url(re.compile("sample=SIM-SAMPLE"))
-        click_in("What drives the probability of SIM-SAMPLE", ".barlayer .point path")
-        expect(page).to_have_url(re.compile("pathway="))
-        expect(page.get_by_text("Principal curve: ")).to_be_visible()
-        for tab in ("Performance", "Studies", "Pathways", "Scores", "Tuning"):
-            open_tab(page, tab)
-            expect(page.locator(".main-svg").first).to_be_visible()
+    click_in("Held-out probabilities", ".scatterlayer .point")
+    expect(page).to_have_url(re.compile("sample=SIM-SAMPLE"))
+    click_in("What drives the probability of SIM-SAMPLE", ".barlayer .point path")
+    expect(page).to_have_url(re.compile("pathway="))
+    expect(page.get_by_text("Principal curve: ")).to_be_visible()
+    for tab in ("Performance", "Studies", "Pathways", "Scores", "Tuning"):
+        open_tab(page, tab)
+        expect(page.locator(".main-svg").first).to_be_visible()

@@ -33,36 +33,34 @@ def nginx(folder, port, upstream):
         yield proxy
 
 
-def test_signing_in_uploading_and_sharing_over_https(new_page, tmp_path):
+def test_signing_in_uploading_and_sharing_over_https(new_page, start, tmp_path):
     add_user(Store(Settings(home=tmp_path / "home")), "ann", PASSWORD)
     simulate_trial(patients=100).expression.T.to_csv(file := tmp_path / "trial.csv", index_label="gene")
     assert file.stat().st_size > 2**20  # what nginx takes by default
     public = f"https://localhost:{(port := free_port())}"
-    with (
-        dashboard(tmp_path / "home", MARKERLAB_PUBLIC_URL=public, MARKERLAB_LOG_LEVEL="debug") as server,
-        nginx(tmp_path, port, server.url),
-    ):
-        page = new_page(public)
-        page.get_by_label("Name").fill("ann")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Sign in").click()
-        page.locator("header nav").wait_for()
-        (cookie,) = page.context.cookies()
-        assert (cookie["secure"], cookie["httpOnly"], cookie["sameSite"]) == (True, True, "Lax")
+    server = start(dashboard(tmp_path / "home", MARKERLAB_PUBLIC_URL=public, MARKERLAB_LOG_LEVEL="debug"))
+    start(nginx(tmp_path, port, server.url))
+    page = new_page(public)
+    page.get_by_label("Name").fill("ann")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.locator("header nav").wait_for()
+    (cookie,) = page.context.cookies()
+    assert (cookie["secure"], cookie["httpOnly"], cookie["sameSite"]) == (True, True, "Lax")
 
-        upload(page, "Trial", {"expression": file})
-        read_and_save(page)
-        expect(page.locator(".page-title")).to_contain_text("100 samples")
+    upload(page, "Trial", {"expression": file})
+    read_and_save(page)
+    expect(page.locator(".page-title")).to_contain_text("100 samples")
 
-        page.goto(public)
-        page.get_by_role("button", name=re.compile("example", re.I)).first.click()
-        page.get_by_role("button", name="Share").click()
-        page.get_by_role("button", name="Create link").click()
-        address = page.get_by_label("Share link").input_value()
-        assert address.startswith(f"{public}/share#")
-        guest = new_page(address)
-        expect(guest.get_by_role("heading", level=1)).to_have_text(page.locator("h1").inner_text())
-        guest.locator(".cards").wait_for()
-        logs = (tmp_path / "access.log").read_text() + server.log()
+    page.goto(public)
+    page.get_by_role("button", name=re.compile("example", re.I)).first.click()
+    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Create link").click()
+    address = page.get_by_label("Share link").input_value()
+    assert address.startswith(f"{public}/share#")
+    guest = new_page(address)
+    expect(guest.get_by_role("heading", level=1)).to_have_text(page.locator("h1").inner_text())
+    guest.locator(".cards").wait_for()
+    logs = (tmp_path / "access.log").read_text() + server.log()
     assert "GET /share" in logs
     assert address.partition("#")[2] not in logs

@@ -121,30 +121,30 @@ def test_the_form_checks_launches_cancels_and_compares(server, new_page):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared")
-def test_from_gdsc_and_battle_files_to_a_result_that_outlives_them(new_page):
-    with dashboard() as server:
-        page = new_page(server.url)
-        for name, files in [("GDSC", gdsc_files()), ("BATTLE", patient_files())]:
-            upload(page, name, files)
-            read_and_save(page)
-        trial = page.url
-        page.get_by_role("link", name="New run", exact=True).first.click()
-        choose(page, "Dataset", "GDSC")
-        choose(page, "Drug response", "Erlotinib")
-        choose(page, "Dataset", "BATTLE", block=1)
-        expect(page.locator("#preview")).to_contain_text("BATTLE (erlotinib): 25 samples")
-        page.get_by_role("button", name="Quick look").click()
-        settle(page)
-        page.get_by_role("button", name="Launch").click()
-        expect(page.locator(".banner")).to_contain_text("25 patients")
-        result = page.url
+def test_from_gdsc_and_battle_files_to_a_result_that_outlives_them(new_page, start):
+    server = start(dashboard())
+    page = new_page(server.url)
+    for name, files in [("GDSC", gdsc_files()), ("BATTLE", patient_files())]:
+        upload(page, name, files)
+        read_and_save(page)
+    trial = page.url
+    page.get_by_role("link", name="New run", exact=True).first.click()
+    choose(page, "Dataset", "GDSC")
+    choose(page, "Drug response", "Erlotinib")
+    choose(page, "Dataset", "BATTLE", block=1)
+    expect(page.locator("#preview")).to_contain_text("BATTLE (erlotinib): 25 samples")
+    page.get_by_role("button", name="Quick look").click()
+    settle(page)
+    page.get_by_role("button", name="Launch").click()
+    expect(page.locator(".banner")).to_contain_text("25 patients")
+    result = page.url
 
-        page.goto(trial)
-        page.get_by_role("button", name="Rename or delete").click()
-        page.get_by_text("Delete", exact=True).click()
-        page.get_by_role("button", name="Delete for good").click()
-        page.wait_for_url("**/datasets")
-        page.goto(result)
-        for tab in ("Splits", "Consensus", "Genes", "Cohorts"):
-            open_tab(page, tab)
-            expect(page.locator(".cards .main-svg").first).to_be_visible()
+    page.goto(trial)
+    page.get_by_role("button", name="Rename or delete").click()
+    page.get_by_text("Delete", exact=True).click()
+    page.get_by_role("button", name="Delete for good").click()
+    page.wait_for_url("**/datasets")
+    page.goto(result)
+    for tab in ("Splits", "Consensus", "Genes", "Cohorts"):
+        open_tab(page, tab)
+        expect(page.locator(".cards .main-svg").first).to_be_visible()
