@@ -1,13 +1,19 @@
-"""Names and numbers as they stand in messages, notes and methods paragraphs."""
+"""Names and numbers as words: for matching, and for messages, notes and methods paragraphs."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
+def words(header: str) -> str:
+    """A name as lower-case words, for matching: 'SangerModelID' and 'SANGER_MODEL_ID' give 'sanger model id'."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", header).lower()))
+
+
 def listed(names: Iterable[object], limit: int = 6) -> str:
     """The first few names, for a message."""
-    words = [str(name) for name in names]
-    return ", ".join(words[:limit]) + (f" and {len(words) - limit:,} more" if len(words) > limit else "")
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:limit]) + (f" and {len(texts) - limit:,} more" if len(texts) > limit else "")
 
 
 def suggest(name: str, known: Iterable[object]) -> str:

@@ -45,11 +45,6 @@ def clean_all(cells: pa.StringArray) -> np.ndarray:
     return np.array([clean(cell) for cell in distinct.dictionary.to_pylist()], object)[distinct.indices.to_numpy()]
 
 
-def words(header: str) -> str:
-    """A name as lower-case words, for matching: 'SangerModelID' and 'SANGER_MODEL_ID' give 'sanger model id'."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", header).lower()))
-
-
 def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(cell))
 

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.data import Measure
 from analysis.dose_response import MIN_DOSES, RULES, fit_curves, passes
 from analysis.errors import UserError
-from importers.cells import words
+from analysis.wording import words
 from importers.dose_choices import SCALES, DoseChoices, Scale
 from importers.units import MICROMOLAR, plain_units
 

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import UserError
+from analysis.wording import words
 from importers import geo, limits
-from importers.cells import is_number, words
+from importers.cells import is_number
 from importers.choices import Question
 from importers.delimited import DelimitedSheet
 from importers.genes import PROBE, is_row_numbers, name_genes, one_row_per_gene

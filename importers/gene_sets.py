@@ -9,7 +9,8 @@ import pandas as pd
 
 from analysis.data import GeneSets
 from analysis.errors import UserError
-from importers.cells import clean, is_text, to_number, words
+from analysis.wording import words
+from importers.cells import clean, is_text, to_number
 from importers.delimited import DelimitedSheet
 from importers.header import GENE_HEADER, filled, is_comment
 from importers.report import Report, quoted

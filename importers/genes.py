@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import UserError
-from importers.cells import is_missing, words
+from analysis.wording import words
+from importers.cells import is_missing
 from importers.choices import LABELS, Question
 from importers.header import GENE_HEADER
 from importers.matrix import keep_rows

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from analysis.wording import words
 from importers.blocks import COMMENT_STARTS, Row
-from importers.cells import is_number, is_text, words
+from importers.cells import is_number, is_text
 
 SAMPLE_HEADER = re.compile(
     r"(unique |tumou?r |bcr |case |sanger |stripped |primary |ccle |cell line (?=cosmic))*"

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import UserError
+from analysis.wording import words
 from importers.blocks import Block
-from importers.cells import is_number, is_text, words
+from importers.cells import is_number, is_text
 from importers.choices import Decimal
 from importers.header import names_identifiers
 from importers.report import count, quoted, some

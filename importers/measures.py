@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.data import Measure
-from importers.cells import words
+from analysis.wording import words
 
 _POTENCY = r"(ic|ec|gi|lc|ld) ?50"
 # The first that fits counts; in a table of several measures, the first is the one that gets the drug's plain name.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import UserError
-from importers.cells import is_missing, to_number, words
+from analysis.wording import words
+from importers.cells import is_missing, to_number
 from importers.header import GENE_HEADER, SAMPLE_HEADER
 from importers.report import Report, cell_at, count, some
 from importers.sample_names import Samples, names_samples

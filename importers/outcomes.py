@@ -6,11 +6,10 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.errors import UserError
-from analysis.event_names import may_be_reversed
-from importers.cells import words
+from analysis.statuses import is_event, is_plain, may_be_reversed, status_of
+from analysis.wording import words
 from importers.choices import Question
 from importers.report import Report, quoted, some
-from importers.statuses import is_event, is_plain, status_of
 from importers.table import distinct_names
 
 _ENDPOINT = r"(os|pfs|pfsm|pfsc|dfs|rfs|dss|efs|dmfs|drfs|ttp|pfi|dfi|surv|survival)"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import UserError
+from analysis.wording import words
 from importers import limits
-from importers.cells import words
 from importers.header import GENE_HEADER
 from importers.matrix import Matrix, read_matrix, value_columns
 from importers.quantities import best_quantity

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.errors import UserError
-from importers.cells import is_missing, words
+from analysis.wording import words
+from importers.cells import is_missing
 from importers.report import Report, count, quoted, some
 from importers.symbols import TRANSCRIPT, looks_like_entrez, match_gene, share_of_genes
 from importers.table import Table, open_table

@@ -2,7 +2,7 @@
 
 import re
 
-from importers.cells import words
+from analysis.wording import words
 from importers.matrix import Matrix
 from importers.report import quoted, some
 from importers.table import Table

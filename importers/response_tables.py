@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from analysis.data import Measure
 from analysis.errors import UserError
-from importers.cells import is_missing, is_number, is_text, parse_numbers, to_number, words
+from analysis.wording import words
+from importers.cells import is_missing, is_number, is_text, parse_numbers, to_number
 from importers.dose_response import fit_screen, is_dose_response
 from importers.header import SAMPLE_HEADER
 from importers.measures import measure_in, measure_rank, screen_in

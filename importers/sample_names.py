@@ -8,7 +8,8 @@ from functools import lru_cache
 import pandas as pd
 
 from analysis.errors import UserError
-from importers.cells import is_missing, words
+from analysis.wording import words
+from importers.cells import is_missing
 from importers.choices import Question
 from importers.header import SAMPLE_HEADER
 from importers.report import count, quoted, some

@@ -14,8 +14,8 @@ from typing import IO, Literal, cast
 from charset_normalizer import from_bytes
 
 from analysis.errors import UserError
+from analysis.wording import words
 from importers import limits
-from importers.cells import words
 from importers.choices import AmbiguousFileError, Question
 from importers.report import Report, quoted, some
 

@@ -9,10 +9,10 @@ import pandas as pd
 from pydantic import BaseModel
 
 from analysis.data import Dataset
-from analysis.event_names import may_be_reversed
 from analysis.registry import find_method
 from analysis.selection import as_text
 from analysis.spec import Cohort, Spec, Study, Train
+from analysis.statuses import may_be_reversed
 from components.forms import Choices, field_schemas, select_data
 from pages.draft import COHORTS, MORE, ONE_OR_SEVERAL, Draft, blocks, where_in_words, where_value
 from pages.guard import Visit

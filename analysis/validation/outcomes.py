@@ -8,7 +8,6 @@ import pandas as pd
 
 from analysis.data import Dataset, Measure
 from analysis.errors import UserError
-from analysis.event_names import may_be_reversed
 from analysis.method import Inputs
 from analysis.responses import read_response
 from analysis.selection import (
@@ -21,14 +20,12 @@ from analysis.selection import (
     selection_name,
 )
 from analysis.spec import Cohort, Train
+from analysis.statuses import is_event, may_be_reversed, status_of
 from analysis.validation.survival import kaplan_meier
 from analysis.wording import listed
 
 MOST_RESPONSE_CLASSES = 12
 YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
-EVENT = YES | {"event", "dead", "deceased", "died", "death", "progressed", "progression", "relapse", "relapsed"}
-EVENT |= {"recurred", "recurrence", "recurred/progressed"}
-NO_EVENT = NO | {"censored", "alive", "living", "no event", "diseasefree", "disease free", "progression free"}
 RESPONDER = YES | {"r", "responder", "response", "sensitive", "cr", "pr", "cr/pr", "pcr", "dcb"}
 NON_RESPONDER = NO | {"nr", "non responder", "nonresponder", "no response", "resistant", "pd", "rd", "ndb"}
 
@@ -133,10 +130,15 @@ def _times(dataset: Dataset, column: str, samples: pd.Index, field: str) -> pd.S
     return times
 
 
-def _read_flags(values: pd.Series, yes: set[str], no: set[str]) -> pd.Series | None:
-    """1, 0 or NaN; None if any value is in neither list. cBioPortal writes "1:DECEASED"."""
+def _flag_words(values: pd.Series) -> pd.Series:
+    """cBioPortal writes "1:DECEASED"."""
     words = as_text(values).dropna().astype(str).str.casefold().str.replace(r"^([01]):.*", r"\1", regex=True)
-    words = words.str.replace(r"[-_]", " ", regex=True)
+    return words.str.replace(r"[-_]", " ", regex=True)
+
+
+def _read_flags(values: pd.Series, yes: set[str], no: set[str]) -> pd.Series | None:
+    """1, 0 or NaN; None if any value is in neither list."""
+    words = _flag_words(values)
     return words.isin(yes).astype(float).reindex(values.index) if words.isin(yes | no).all() else None
 
 
@@ -152,8 +154,11 @@ def _events(dataset: Dataset, column: str, event_value: str | list[str] | None, 
     values = sample_column(dataset, column, f"{field}.event")
     if event_value:
         return _named_flags(values, event_value, f"{field}.event_value")
-    ambiguous = YES | NO if may_be_reversed(column) else set()
-    flags = _read_flags(values, EVENT - ambiguous, NO_EVENT - ambiguous)
+    meanings = {word: is_event(status, column) for word in set(_flag_words(values)) if (status := status_of(word))}
+    if not may_be_reversed(column):
+        meanings |= dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)
+    yes, no = ({word for word, meaning in meanings.items() if meaning == wanted} for wanted in (1, 0))
+    flags = _read_flags(values, yes, no)
     if flags is None:
         raise UserError(
             f"'{column}' holds {listed(as_text(values).dropna().unique())}. Say which value means that the event "

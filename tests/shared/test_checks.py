@@ -48,6 +48,12 @@ MISTAKES = [
         ([with_columns(trial(), **{name: alternating(0, 1)})], cohort(event=name), "cohorts.0.event_value", "holds")
         for name in ("censored", "OScensor", "relapse_free", "Disease-free", "Survival", "status (0=dead)")
     ),
+    (
+        [with_columns(trial(), os_status=alternating("Progressed", "Alive"))],
+        cohort(event="os_status"),
+        "cohorts.0.event_value",
+        "holds",
+    ),
     ([], cohort(label="arm"), "cohorts.0.responder", "which value"),
     ([], cohort(label="response", responder="yes"), "cohorts.0.responder", "No sample has 'yes'"),
     ([], cohort(label="months", responder="1"), "cohorts.0.label", "60 different values"),
@@ -78,7 +84,15 @@ def test_numbers_and_text_match_as_a_user_expects():
 
 @pytest.mark.parametrize(
     ("happened", "censored", "named"),
-    [(1, 0, None), (True, False, None), ("1:DECEASED", "0:LIVING", None), ("Dead", "Censored", None), (2, 1, "2")],
+    [
+        (1, 0, None),
+        (True, False, None),
+        ("1:DECEASED", "0:LIVING", None),
+        ("Dead", "Censored", None),
+        ("Recurred/Progressed", "DiseaseFree", None),
+        ("DOD", "NED", None),
+        (2, 1, "2"),
+    ],
 )
 def test_usual_spellings_of_an_event(happened, censored, named):
     inputs = inputs_for(with_columns(trial(), event=alternating(happened, censored)), **cohort(event_value=named))

@@ -1,8 +1,11 @@
-"""Whether a clinical status, such as 'Died of Disease' or 'NED', is the event of a column's endpoint."""
+"""Whether a status, such as 'Died of Disease', 'NED' or 1, is the event of a column's endpoint.
+
+The import, the form and the run all ask here, so that a run never guesses what the import left open.
+"""
 
 import re
 
-from importers.cells import words
+from analysis.wording import words
 
 # By a column's name; the first that fits counts.
 _ENDPOINTS = {
@@ -36,6 +39,17 @@ _STATUSES: dict[str, tuple[int | None, ...]] = {
     rf"{_RETURN}( (or |and )?({_RETURN}|{_DEAD}))?": (1, None, None, 1),
     r"pd": (1, None, None, None),
 }
+_REVERSING = re.compile(
+    r"(?<!li)cens[a-z]*|cnsr|alive|living|^surviv(al|ed|or)$"
+    r"|(?:^event|^disease|^relapse|^recurrence|^progression|^metastasis)[\W_]?free(?=$|[\W_]at[\W_])",
+    re.IGNORECASE,
+)
+_LEGEND = re.compile(r"\b0 ?[=:] ?(event|dead|death|died|deceased|yes|progress|relaps|recurr)", re.IGNORECASE)
+
+
+def may_be_reversed(column: str) -> bool:
+    """Whether 1 or "yes" may mean that the event did not happen: "censored", "relapse_free", "status (0=dead)"."""
+    return bool(_REVERSING.search(column) or _LEGEND.search(column))
 
 
 def status_of(value: str) -> str | None:
