@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.result import Tables
@@ -50,11 +49,11 @@ class LazyTables(Mapping[str, pd.DataFrame]):
         self._tables: dict[str, pd.DataFrame | None] = dict.fromkeys(sorted(names))
 
     @abstractmethod
-    def _load(self, name: str) -> pa.Table: ...
+    def _load(self, name: str) -> pd.DataFrame: ...
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if (table := self._tables[name]) is None:
-            table = self._tables[name] = self._load(name).to_pandas(use_threads=False)
+            table = self._tables[name] = self._load(name)
         return table
 
     def __contains__(self, name: object) -> bool:
@@ -72,7 +71,7 @@ class StoredTables(LazyTables):
         super().__init__(path.stem for path in folder.glob("*.parquet"))
         self._folder = folder
 
-    def _load(self, name: str) -> pa.Table:
+    def _load(self, name: str) -> pd.DataFrame:
         # This spares the dataset machinery of `pd.read_parquet`.
         with pq.ParquetFile(self._folder / f"{name}.parquet") as file:
-            return file.read(use_threads=False)
+            return file.read(use_threads=False).to_pandas(use_threads=False)

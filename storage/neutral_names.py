@@ -1,7 +1,7 @@
 """Sample names replaced by neutral ones, for share links and reports."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -29,27 +29,15 @@ def _numbering(folders: tuple[Path, ...]) -> dict[str, str]:
     return numbering
 
 
-class NeutralTables(Mapping[str, pd.DataFrame]):
+class NeutralTables(StoredTables):
     """The tables of one folder, numbered together with the `family`: a run's folder and its evidence's."""
 
     def __init__(self, folder: Path, family: Sequence[Path]) -> None:
-        self._tables = StoredTables(folder)
+        super().__init__(folder)
         self._family = tuple(family)
-        self._renamed: dict[str, pd.DataFrame] = {}
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self._renamed:
-            table = self._tables[name]
-            if "sample" in table:
-                table = table.assign(sample=table["sample"].astype(str).map(_numbering(self._family)))
-            self._renamed[name] = table
-        return self._renamed[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._tables
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
-
-    def __len__(self) -> int:
-        return len(self._tables)
+    def _load(self, name: str) -> pd.DataFrame:
+        table = super()._load(name)
+        if "sample" in table:
+            table = table.assign(sample=table["sample"].astype(str).map(_numbering(self._family)))
+        return table

@@ -10,6 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
+import pandas as pd
 import pyarrow as pa
 
 from analysis.errors import UserError
@@ -46,9 +47,9 @@ class ShardTables(LazyTables):
         with self._opened() as archive:
             super().__init__(archive.namelist())
 
-    def _load(self, name: str) -> pa.Table:
+    def _load(self, name: str) -> pd.DataFrame:
         with self._opened() as archive:
-            return pa.ipc.open_stream(archive.read(name)).read_all()
+            return pa.ipc.open_stream(archive.read(name)).read_all().to_pandas(use_threads=False)
 
     @contextmanager
     def _opened(self) -> Iterator[ZipFile]:
