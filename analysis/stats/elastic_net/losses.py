@@ -11,12 +11,16 @@ from numba import njit
 
 GAUSSIAN, LOGISTIC, COX = range(3)
 MAX_EXPONENT = 150.0  # its exponential can still be squared twice
+BLOCK = 16  # samples in one turn of a vectorised loop; the rest would be taken one by one
 
 kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 class Loss(NamedTuple):
-    """An outcome in the order of `Observations.arranged`, with room for what `linearise` finds."""
+    """An outcome in the order of `Observations.arranged`, with room for what `linearise` finds.
+
+    The last four arrays, like the features, are filled up with zeros to a whole number of blocks.
+    """
 
     family: int
     y: np.ndarray  # for survival, the event
@@ -41,7 +45,7 @@ def linearise(loss: Loss, predictor: np.ndarray) -> float:
             total += _logistic(loss, predictor, stratum)
         else:
             total += _gaussian(loss, predictor, stratum)
-    return total / len(predictor)
+    return total / len(loss.y)
 
 
 @kernel
@@ -79,7 +83,7 @@ def bend(loss: Loss, vector: np.ndarray, scratch: np.ndarray) -> None:
 
 @kernel
 def _gaussian(loss: Loss, predictor: np.ndarray, stratum: int) -> float:
-    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(predictor)
+    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(loss.y)
     intercept = total = 0.0
     for i in range(start, end):
         intercept += (loss.y[i] - predictor[i]) / (end - start)
@@ -93,7 +97,7 @@ def _gaussian(loss: Loss, predictor: np.ndarray, stratum: int) -> float:
 
 @kernel
 def _logistic(loss: Loss, predictor: np.ndarray, stratum: int) -> float:
-    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(predictor)
+    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(loss.y)
     y, linear, odds_against = loss.y[start:end], predictor[start:end], loss.share[start:end]
     residual, weight = loss.residual[start:end], loss.weight[start:end]
     positives, intercept = y.sum(), loss.intercepts[stratum]
@@ -132,7 +136,7 @@ def _logistic(loss: Loss, predictor: np.ndarray, stratum: int) -> float:
 @kernel
 def _cox(loss: Loss, predictor: np.ndarray, stratum: int) -> float:
     """The partial likelihood with Breslow's handling of ties."""
-    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(predictor)
+    start, end, count = loss.bounds[stratum], loss.bounds[stratum + 1], len(loss.y)
     largest, at_risk, total = predictor[start:end].max(), 0.0, 0.0
     for i in range(start, end):
         linear = max(predictor[i] - largest, -2 * MAX_EXPONENT)

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from analysis.stats.elastic_net.losses import Loss, deviances
+from analysis.stats.elastic_net.losses import BLOCK, Loss, deviances
 from analysis.stats.risk_sets import RiskSets
 from analysis.stats.strata import stratum_codes
 
@@ -37,7 +37,7 @@ class Observations:
             order, bounds = risk_sets.order, risk_sets.bounds
             deaths += np.bincount(risk_sets.through - 1, minlength=count)
         family, y = get_args(Family).index(self.family), self.y[order].astype(float)
-        return order, Loss(family, y, bounds, deaths, np.zeros(len(bounds) - 1), *np.zeros((4, count)))
+        return order, Loss(family, y, bounds, deaths, np.zeros(len(bounds) - 1), *np.zeros((4, count + -count % BLOCK)))
 
     def deviance(self, predictors: np.ndarray) -> np.ndarray:
         """Return the deviance of each column of `predictors` (samples × models), with the best intercepts."""

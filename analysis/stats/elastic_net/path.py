@@ -44,12 +44,12 @@ def fit_path(x: np.ndarray, observed: Observations, penalty: Penalty, rows: np.n
     """Fit `x` (samples × features, without gaps; quickest in Fortran order) on all samples, or only on `rows`."""
     rows = np.arange(len(x)) if rows is None else rows
     order, loss = observed[rows].arranged()
-    features, mean, inverse_sd = _standardise(np.ascontiguousarray(x.T, dtype=float), rows[order])
+    features, mean, inverse_sd = _standardise(np.ascontiguousarray(x.T, dtype=float), rows[order], len(loss.residual))
     # glmnet fits a response of variance 1, which also changes the balance of the two penalties.
     spread = (loss.y.std() or 1.0) if observed.family == "gaussian" else 1.0
     loss.y[:] /= spread
     alpha, free, start = penalty.alpha, penalty.free, np.zeros(penalty.free)
-    room = np.empty((free, len(rows)), np.float32)
+    room = np.empty_like(features[:free])
     minimise(features, loss, free, np.arange(free), 0.0, 0.0, penalty.tolerance, start, room)
     lambdas = _default_lambdas(features, loss, penalty) * spread if penalty.lambdas is None else penalty.lambdas
 
@@ -79,8 +79,10 @@ def fit_path(x: np.ndarray, observed: Observations, penalty: Penalty, rows: np.n
 
 def _default_lambdas(features: np.ndarray, loss: Loss, penalty: Penalty) -> np.ndarray:
     """From the least λ at which no penalised feature enters, evenly in log λ."""
-    largest = np.abs(features[penalty.free :] @ loss.residual).max(initial=0) / max(penalty.alpha, 0.001)
-    depth = penalty.depth or (0.01 if features.shape[1] < len(features) else 1e-4)
+    largest = np.abs(features[penalty.free :] @ loss.residual.astype(np.float32)).max(initial=0) / max(
+        penalty.alpha, 0.001
+    )
+    depth = penalty.depth or (0.01 if len(loss.y) < len(features) else 1e-4)
     return max(largest, 1e-12) * depth ** (np.arange(penalty.steps) / (penalty.steps - 1))
 
 
@@ -89,26 +91,28 @@ def _principal_components(features: np.ndarray, free: int) -> tuple[np.ndarray, 
 
     A ridge fit lies in the span of the samples, and its penalty does not change when the features are rotated.
     """
-    variances, axes = np.linalg.eigh(features[free:].T @ features[free:])
+    penalised = features[free:].astype(float)
+    variances, axes = np.linalg.eigh(penalised.T @ penalised)
     kept = variances > 1e-12 * variances[-1]
     lengths, axes = np.sqrt(variances[kept])[:, None], axes.T[kept]
-    return np.ascontiguousarray(np.vstack([features[:free], axes * lengths])), axes / lengths
+    return np.ascontiguousarray(np.vstack([features[:free], axes * lengths]), np.float32), axes / lengths
 
 
 @kernel
-def _standardise(features: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Features × chosen samples, with mean 0 and variance 1. A constant feature becomes 0."""
-    x, mean, inverse_sd = np.empty((len(features), len(samples))), np.empty(len(features)), np.zeros(len(features))
+def _standardise(features: np.ndarray, samples: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Features × chosen samples, with mean 0 and variance 1, and zeros up to `width`. A constant feature becomes 0."""
+    x, values = np.zeros((len(features), width), np.float32), np.empty(len(samples))
+    mean, inverse_sd = np.empty(len(features)), np.zeros(len(features))
     for j in range(len(features)):
         # Measured from the first value, a constant feature has a spread of exactly 0.
         origin, total, squares = features[j, samples[0]], 0.0, 0.0
         for i in range(len(samples)):
-            x[j, i] = features[j, samples[i]] - origin
-            total += x[j, i]
+            values[i] = features[j, samples[i]] - origin
+            total += values[i]
         shift = total / len(samples)
         for i in range(len(samples)):
-            squares += (x[j, i] - shift) ** 2
+            squares += (values[i] - shift) ** 2
         mean[j], inverse_sd[j] = origin + shift, np.sqrt(len(samples) / squares) if squares > 0 else 0.0
         for i in range(len(samples)):
-            x[j, i] = (x[j, i] - shift) * inverse_sd[j]
+            x[j, i] = (values[i] - shift) * inverse_sd[j]
     return x, mean, inverse_sd

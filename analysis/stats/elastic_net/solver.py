@@ -1,7 +1,8 @@
 """The penalised optimum at each λ of a path: Newton steps on an active set, each solved by conjugate gradients.
 
 Genes and pathways are strongly correlated. That slows coordinate descent, but not this. `x` is features × samples
-throughout, and its first `free` rows are not penalised.
+throughout, and its first `free` rows are not penalised. Reading it takes most of the time, so it is stored in single
+precision; gradients and coefficients are summed in double.
 """
 
 import numpy as np
@@ -32,10 +33,10 @@ def descend_path(
     features, count = x.shape
     null_loss, explained = linearise(loss, np.zeros(count)), np.zeros(len(lassos))
     candidates, is_candidate = np.arange(features), np.zeros(features, np.bool_)
-    rows = np.empty((features, count), np.float32)
+    rows = np.empty_like(x)
     minimise(x, loss, free, candidates[:free], 0.0, 0.0, tolerance, coefficients[0], rows)
     intercepts[0] = _mean_intercept(loss)
-    slopes, checked_at = np.abs(x @ loss.residual), loss.residual.copy()
+    slopes, checked_at = np.abs(x @ loss.residual.astype(np.float32)).astype(np.float64), loss.residual.copy()
     for k in range(1, len(lassos)):
         lasso, beta, size = lassos[k], coefficients[k], 0
         # The path is nearly straight in log λ, so carrying on its last step is a better start than its last point.
@@ -132,8 +133,8 @@ def minimise(
 ) -> float:
     """Move the candidates' `beta` to the optimum, and return the loss there, or NaN if stuck.
 
-    The free features are the first candidates. `rows` is room for the active features in single precision, which is
-    enough for a step, since the next gradient corrects it.
+    The free features are the first candidates. `rows` is room for the active features. A step is worked out in single
+    precision, since the next gradient corrects it.
     """
     count, residual, weight = x.shape[1], loss.residual, loss.weight
     active, loaded = np.empty_like(candidates), np.full(len(candidates), -1)

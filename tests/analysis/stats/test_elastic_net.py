@@ -32,7 +32,7 @@ def validated(problem, fit, **penalty):
 def test_path_and_cross_validation_agree_with_glmnet(problem, expected):
     found = validated(problem, expected, tolerance=1e-20)
     path, is_cox = found.path, "time" in problem
-    np.testing.assert_allclose(path.lambdas, expected["lambdas"], rtol=1e-7)
+    np.testing.assert_allclose(path.lambdas, expected["lambdas"], rtol=1e-6)
     coefficients = np.column_stack([path.intercepts, path.coefficients])[expected["steps"], int(is_cox) :]
     margin = {"atol": 1e-4 if is_cox else 1e-5, "rtol": 0}
     np.testing.assert_allclose(coefficients, expected["coefficients"], **margin)
