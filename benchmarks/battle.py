@@ -13,8 +13,8 @@ from pathlib import Path
 import tomli_w
 
 from benchmarks.timing import print_table
-from benchmarks.waits import command, import_files
-from benchmarks.workloads import real
+from benchmarks.waits.command_line import command, import_files
+from benchmarks.waits.workloads import real
 from components.theme import interval, number
 
 HEADER = ["Method", "Drug", "Held out", "As published", "Called sensitive", "Spearman ρ", "AUC", "Hazard ratio"]

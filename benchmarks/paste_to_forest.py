@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
-from benchmarks.waits import import_files
+from benchmarks.waits.command_line import import_files
 from tests.browser.steps import choose, launch_chromium, open_tab
 from tests.real_data import patient_files
 from tests.servers import dashboard

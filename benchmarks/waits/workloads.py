@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from analysis.data.dataset import Dataset
-from knowledge.examples import PREDICTIVE_DRUG, simulate_panel, simulate_studies, simulate_trial
+from knowledge.examples import (
+    PREDICTIVE_DRUG,
+    PROGNOSTIC_DRUG,
+    SENSITIVITY_PROGRAMME,
+    simulate_panel,
+    simulate_studies,
+    simulate_trial,
+)
 from services.export_dataset import table_names, tsv_pieces
 from tests.real_data import gdsc_files, patient_files
 
@@ -17,24 +24,32 @@ Files = dict[str, Path]
 
 @dataclass(frozen=True)
 class Workload:
-    files: dict[str, Files]  # of the datasets "panel", "trial" and "studies"
-    drug: str
+    files: dict[str, Files]  # of the datasets "panel", "trial" and "studies", and perhaps more
+    drugs: list[str]  # the first is modelled
     arm: str
+    covariate: str  # a column of the trial
     classes: dict[str, str]
+    patients: list[dict[str, Any]]  # those that an elastic net learns from, and those that test it
     gene_sets: Path | None = None
     stored_runs: int = 0
 
     def spec(self, method: str) -> dict[str, Any]:
-        options = {"gene_sets": ["sets"]} if self.gene_sets else {}
-        if method == "pathway-net":
-            return {
-                "method": method,
-                "train": {"dataset": "studies", "study": "study", **self.classes},
-                "options": options,
-            }
-        cohort = {"dataset": "trial", "where": {"treatment": self.arm}, "time": "pfs_months", "event": "pfs_event"}
-        train = {"dataset": "panel", "response": self.drug, "sensitive": "low"}
-        return {"method": method, "train": train, "cohorts": [cohort], "options": options}
+        """Return a run of `method` with its default options."""
+        sets = {"options": {"gene_sets": ["sets"]} if self.gene_sets else {}}
+        cohorts = [_arm(self.arm)]
+        marker = {"collection": "Reactome", "gene_set": SENSITIVITY_PROGRAMME[0], "favourable": "high"}
+        own = {
+            "pathway-net": {"train": {"dataset": "studies", "study": "study", **self.classes}, **sets},
+            "screen": {"train": {"dataset": "panel", "sensitive": "low"}},
+            "elastic-net": {"train": self.patients[0], "cohorts": self.patients[1:]},
+            "signature": {"cohorts": cohorts, "options": marker},
+        }
+        one_drug = {"dataset": "panel", "response": self.drugs[0], "sensitive": "low"}
+        return {"method": method} | own.get(method, {"train": one_drug, "cohorts": cohorts, **sets})
+
+
+def _arm(drug: str) -> dict[str, Any]:
+    return {"dataset": "trial", "where": {"treatment": drug}, "time": "pfs_months", "event": "pfs_event"}
 
 
 def _write(dataset: Dataset, folder: Path) -> Files:
@@ -55,7 +70,8 @@ def _simulated(folder: Path, genes: int, lines: int, patients: int, samples: int
         "trial": _write(simulate_trial(genes=genes, patients=patients, seed=12), folder / "trial"),
         "studies": _write(simulate_studies(genes=genes, samples=samples, seed=13), folder / "studies"),
     }
-    return Workload(files, PREDICTIVE_DRUG, PREDICTIVE_DRUG, {"label": "response", "reference": "sensitive"}, **extras)
+    drugs, classes = [PREDICTIVE_DRUG, PROGNOSTIC_DRUG], {"label": "response", "reference": "sensitive"}
+    return Workload(files, drugs, drugs[0], "cancer_type", classes, [_arm(drug) for drug in drugs], **extras)
 
 
 def small(folder: Path) -> Workload:
@@ -64,7 +80,10 @@ def small(folder: Path) -> Workload:
 
 def real(_: Path) -> Workload:
     files = {"panel": gdsc_files(), "trial": patient_files(), "studies": patient_files("prostate-4-studies")}
-    return Workload(files, "Erlotinib", "erlotinib", {"label": "label", "reference": "normal"})
+    files["lymphomas"] = patient_files("lymphoma-2-regimens")
+    patients = [{"dataset": "lymphomas", "where": {"regimen": each}, "time": "os_years"} for each in ("CHOP", "R-CHOP")]
+    classes = {"label": "label", "reference": "normal"}
+    return Workload(files, ["Erlotinib", "Sorafenib"], "erlotinib", "kras_status", classes, patients)
 
 
 def large(folder: Path) -> Workload:
