@@ -26,7 +26,6 @@ def test_from_an_inconclusive_run_to_a_plan_a_sample_and_a_panel(new_page, start
         settle(page)
 
     expect(page.get_by_role("gridcell", name="Strong")).to_be_visible()
-    page.screenshot(path="/tmp/bench_1.png")  # @
     click_cell("Strong")
     expect(page.get_by_text("starts from a strong effect")).to_be_visible()
     page.get_by_role("slider", name="Power wanted").press("ArrowRight")
@@ -34,17 +33,14 @@ def test_from_an_inconclusive_run_to_a_plan_a_sample_and_a_panel(new_page, start
     page.reload()
     expect(page.get_by_text("Patients for 81% power")).to_be_visible()
     settle(page)
-    page.screenshot(path="/tmp/bench_2.png", full_page=True)  # @
 
     open_tab(page, "One sample")
     choose(page, "Sample", "S7")
     expect(page.get_by_role("heading", name="Genes that drive S7")).to_be_visible()
     settle(page)
-    page.screenshot(path="/tmp/bench_3.png", full_page=True)  # @
 
     open_tab(page, "Assay")
     choose(page, "Size", "10 genes")
-    page.screenshot(path="/tmp/bench_4.png", full_page=True)  # @
     page.get_by_role("button", name="Make a panel of 10 genes").click()
     expect(page.get_by_role("heading", name=re.compile("panel of 10 genes$"))).to_be_visible()
     page.get_by_role("button", name="Download", exact=True).click(timeout=180_000)

@@ -50,7 +50,6 @@ def test_a_signature_is_adjusted_split_and_pooled(new_page, start, shared, tmp_p
     for tab, text in (("Across studies", "3 of 8"), ("Adjusted", "Lost to gaps"), ("Subgroups", "pancreas")):
         open_tab(page, tab)
         expect(cards).to_contain_text(text)
-        page.screenshot(path=tmp_path / f"{tab}.png", full_page=True)
     expect(cards).not_to_contain_text("Exploratory")
 
     page.get_by_role("button", name="Apply or challenge").click()
@@ -60,7 +59,6 @@ def test_a_signature_is_adjusted_split_and_pooled(new_page, start, shared, tmp_p
     launch(page, store)
     expect(cards).to_contain_text("In an exploratory look")
     settle(page)
-    page.screenshot(path=tmp_path / "later.png", full_page=True)
 
     asked = ["--label", "response", "--adjust-for", "tmb_per_mb", "--subgroups", "sex", "--json"]
     (cohort,) = json.loads(markerlab(server.home, "predict", run_id, "checkpoint", *asked).stdout)["cohorts"]
