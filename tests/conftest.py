@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,12 @@ import pytest
 
 from storage.settings import Settings
 from storage.store import Store
+
+
+def pytest_collection_finish():
+    """Otherwise the collector walks every library and test again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture
