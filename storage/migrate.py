@@ -13,20 +13,18 @@ FORMAT = 3
 
 def check_format(home: Path) -> None:
     """Refuse a newer folder before anything in it is opened."""
-    marker = home / "format"
-    if marker.exists():
-        if not (found := marker.read_bytes().strip()).isdigit():
-            raise UserError(f"{home} is not a Markerlab data folder: its file 'format' holds no format number.")
-        _refuse_newer(int(found), f"The data folder {home}")
+    _refuse_newer(_folder_format(home), f"The data folder {home}")
 
 
 def migrate(home: Path, engine: Engine) -> None:
-    marker = home / "format"
-    if marker.exists() and int(marker.read_bytes()) == FORMAT and _database_format(engine) == FORMAT:
+    """Bring the data folder `home` and its database to the current format, or create what does not exist yet."""
+    if _folder_format(home) == _database_format(engine) == FORMAT:
         return
     with FileLock(home / "migration.lock"):
         found = _database_format(engine)
-        if 0 < found < 3:
+        # The database may be ahead of the folder, if it was first opened with another folder.
+        has_old_files = any(0 < number < 3 for number in (found, _folder_format(home)))
+        if has_old_files:
             from storage.migrations.format_3 import convert_files
 
             convert_files(home)
@@ -39,14 +37,14 @@ def migrate(home: Path, engine: Engine) -> None:
                 _create(connection)
             elif found < FORMAT:
                 upgrade(connection)
-                if found < 3:
-                    from storage.migrations.format_3.results import list_deciding_figures
+            if has_old_files:
+                from storage.migrations.format_3.results import list_deciding_figures
 
-                    list_deciding_figures(connection, home)
+                list_deciding_figures(connection, home)
         engine.dispose()  # new connections check foreign keys
-        staged = marker.with_suffix(".new")
+        staged = home / "format.new"
         staged.write_text(f"{FORMAT}\n")
-        staged.replace(marker)
+        staged.replace(home / "format")
 
 
 def upgrade(connection: Connection, to: int = FORMAT) -> None:
@@ -63,6 +61,15 @@ def _create(connection: Connection) -> None:
     Base.metadata.create_all(connection)
     connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
     connection.execute(text("INSERT INTO alembic_version VALUES (:format)"), {"format": str(FORMAT)})
+
+
+def _folder_format(home: Path) -> int:
+    marker = home / "format"
+    if not marker.exists():
+        return 0
+    if not (found := marker.read_bytes().strip()).isdigit():
+        raise UserError(f"{home} is not a Markerlab data folder: its file 'format' holds no format number.")
+    return int(found)
 
 
 def _database_format(engine: Engine) -> int:

@@ -58,6 +58,13 @@ def test_a_migration_that_is_interrupted_loses_nothing(number, home, monkeypatch
     assert_whole(Store(Settings(home=home)))
 
 
+def test_a_folder_is_converted_even_if_its_database_was_upgraded_without_it(number, home, tmp_path):
+    Store(Settings(home=tmp_path / "not mounted", database_url=f"sqlite:///{home}/markerlab.db")).engine.dispose()
+    store = Store(Settings(home=home))
+    assert_whole(store)
+    assert any(run.outcome.get("deciding") for run in list_runs(store, operator(store)))
+
+
 @pytest.mark.slow
 def test_so_does_one_whose_records_are_in_postgresql(number, home):
     with postgresql(free_port()) as server:
