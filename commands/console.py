@@ -1,6 +1,7 @@
 """Runs as a terminal sees them: running workers, and waiting for a run."""
 
 import itertools
+import re
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -76,10 +77,10 @@ def _show(state: Progress, shown: str) -> str:
 
 
 def split_pair(pair: str, option: str) -> tuple[str, str]:
-    key, equals, value = pair.partition("=")
-    if not (key and equals):
+    """Return the name and the value in an `option`'s NAME=VALUE. A name may be like 'status (1=dead)'."""
+    if not (found := re.fullmatch(r"((?:\([^()]*\)|\[[^\[\]]*\]|[^=])+)=(.*)", pair, re.DOTALL)):
         raise UserError(f"{option} takes a name, then '=' and a value, which '{pair}' is not.")
-    return key, value
+    return found[1], found[2]
 
 
 def print_json(document: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Stored data as a terminal sees it: importing, and listing what there is."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,7 +53,9 @@ def explaining_questions() -> Iterator[None]:
 
 def _how_to_answer(question: "Question") -> str:
     place = question.field if question.key is None else f"{question.field}.{question.key}"
-    return f"Import with --set '{place}=VALUE', where VALUE is one of: {', '.join(list(question.answers)[:20])}."
+    # The place holds text from a file, and people paste this into a shell.
+    setting = shlex.quote(f"{place}=VALUE")
+    return f"Import with --set {setting}, where VALUE is one of: {', '.join(list(question.answers)[:20])}."
 
 
 def print_import(record: Source, imported: "Imported", *, as_json: bool) -> None:

@@ -36,9 +36,9 @@ def example(method: str, as_json: bool) -> None:
 @click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Score only these samples. May be repeated.")
 @click.option("--time", metavar="COLUMN", help="Survival times.")
 @click.option("--event", metavar="COLUMN", help="Whether the event happened.")
-@click.option("--event-value", metavar="VALUE", help="The value that means it did, where that is unclear.")
+@click.option("--event-value", metavar="VALUE", multiple=True, help="A value that means it did. May be repeated.")
 @click.option("--label", metavar="COLUMN", help="Response classes.")
-@click.option("--responder", metavar="VALUE", help="The class that responded.")
+@click.option("--responder", metavar="VALUE", multiple=True, help="A class that responded. May be repeated.")
 @click.option("--responder-after", type=float, help="Count as responders those event-free beyond this time.")
 @click.option("--response", metavar="DRUG", help="A measured drug response.")
 @click.option("--strata", metavar="COLUMN", multiple=True, help="Compare within these, in place of the design's.")
@@ -53,7 +53,7 @@ def predict(run_id: str, where: Sequence[str], as_json: bool, **given: Any) -> N
     from services.specs import parse_spec
 
     options = {key: given.pop(key) for key in ("group_by", "reuse")}
-    given["where"], given["strata"] = {}, given["strata"] or None
+    given |= {"where": {}} | {key: list(given[key]) or None for key in ("event_value", "responder", "strata")}
     for column, value in (split_pair(pair, "--where") for pair in where):
         given["where"].setdefault(column, []).append(value)
     spec = parse_spec({"method": "apply", "cohorts": [given], "options": options, "based_on": [run_id]})

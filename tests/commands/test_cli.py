@@ -1,10 +1,12 @@
 import io
 import json
 import os
+import shlex
 import socket
 import subprocess
 import sys
 import urllib.request
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ from knowledge.examples import simulate_panel, simulate_trial
 from storage.accounts import add_user, authenticate
 from storage.jobs import live_workers, reload
 from tests.servers import dashboard, free_port, markerlab
+from tests.uploads import EXPRESSION
 from workers import environment
 
 COHORT_KEYS = [
@@ -258,3 +261,21 @@ def test_the_rest_of_a_refused_upload_is_read_in_small_pieces():
     body = KnownLengthRFile(Upload(bytes(5 * 2**20)), 5 * 2**20)
     assert _draining(lambda *_: [b"refused"])({"wsgi.input": body}, None) == [b"refused"]
     assert (body.remaining, max(sizes)) == (0, 2**20)
+
+
+def test_the_suggested_answer_can_be_pasted_into_a_shell(call, tmp_path):
+    (tmp_path / "e.tsv").write_text(EXPRESSION)
+    (tmp_path / "s.tsv").write_text("sample\tos_months\tpatient's event (1=a, 2=b)\nS1\t3\t1\nS2\t5\t2\nS3\t9\t2\n")
+    files = ["--expression", "e.tsv", "--samples", "s.tsv"]
+    suggested = call("import", "first", *files)[2].partition("Import with ")[2].partition(", where VALUE")[0]
+    code, out, err = call("import", "second", *files, *shlex.split(suggested.replace("VALUE", "2")))
+    assert (code, err) == (0, "")
+    assert "1 where it held 2" in out
+
+
+def test_predict_keeps_every_value_of_a_repeated_option(call, monkeypatch):
+    specs = []
+    monkeypatch.setattr("commands.runs._run", lambda _, submit, __: submit(runs, None, None))
+    runs = SimpleNamespace(submit_run=lambda _, __, spec: specs.append(spec))
+    call("predict", "id", "trial", "--label", "recist", "--responder", "CR", "--responder", "PR")
+    assert (specs[0].cohorts[0].responder, specs[0].cohorts[0].event_value) == (["CR", "PR"], None)
