@@ -1,7 +1,7 @@
 """Mutation tables, wide or with one row per variant (MAF), as samples × genes of 0 and 1."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +30,19 @@ _HOW_TO_WRITE = "Write 1 for mutated, 0 for wild type and NA for not known."
 
 
 def read_mutations(paths: Sequence[Path], samples: Samples, report: Report) -> pd.DataFrame:
-    """A sample that a file does not mention stays missing: it may never have been sequenced."""
-    tables = []
-    for path in paths:
+    """Return the calls in the files as samples × genes of 0, 1 and NaN.
+
+    A sample that a file does not mention stays missing: it may never have been sequenced.
+    """
+    assays: dict[Hashable, list[pd.DataFrame]] = {}
+    for number, path in enumerate(paths):
         with open_table(path, "mutations", report) as table:
-            tables.append(_read(table, samples).reindex(samples.names))
-    if not tables:
+            # MAF files with the same columns are parts of one list: the GDC gives a file for each sample.
+            is_maf = any(_EFFECT.fullmatch(words(name)) for name in table.columns)
+            assays.setdefault(tuple(table.columns) if is_maf else number, []).append(_read(table, samples))
+    if not assays:
         return pd.DataFrame(index=samples.names)
-    mutations = pd.concat(tables, axis=1)
+    mutations = pd.concat([_as_one_list(parts).reindex(samples.names) for parts in assays.values()], axis=1)
     written = mutations.columns.tolist()
     entrez = looks_like_entrez(written)
     mutations.columns = pd.Index([match_gene(name, entrez=entrez).name for name in written])
@@ -48,6 +53,14 @@ def read_mutations(paths: Sequence[Path], samples: Samples, report: Report) -> p
         report.note(f"Counted {some(repeated)} as mutated wherever any of their several columns says so.")
         mutations = mutations.T.groupby(level=0, sort=False).max().T
     return mutations
+
+
+def _as_one_list(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """A gene that only some parts list is wild type in the samples of the others."""
+    if len(parts) == 1:
+        return parts[0]
+    genes = sorted({gene for part in parts for gene in part.columns})
+    return pd.concat([part.reindex(columns=genes, fill_value=0.0) for part in parts]).groupby(level=0).max()
 
 
 def _read(table: Table, samples: Samples) -> pd.DataFrame:

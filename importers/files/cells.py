@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from importers.choices import Decimal
 
+# NaT is a missing date as pandas writes it, but NAT is normal adjacent tissue.
 _MISSING = re.compile(
-    r"|n/a|na|nan|nat|null|<na>|\\n|'?---?|\.|\?|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!)"
+    r"|n/a|na|nan|(?-i:NaT)|null|<na>|\\n|'?---?|\.|\?|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!)"
     r"|\[(not \w+|unknown|discrepancy|pending|completed)\]",
     re.IGNORECASE,
 )

@@ -54,6 +54,13 @@ def is_dose_response(table: pd.DataFrame) -> bool:
     return bool(_named(table, _DOSE) and _reading_columns(table))
 
 
+def has_one_dose(table: pd.DataFrame, drug: str) -> bool:
+    """Return whether a table of readings by dose, as text, has a single dose for each value of its column `drug`."""
+    doses = table[_named(table, _DOSE)[0]]
+    holds_lists = doses.str.count(",").max() >= MIN_DOSES - 1
+    return not holds_lists and doses.groupby(table[drug]).nunique().max() == 1
+
+
 def fit_screen(table: pd.DataFrame, samples: Iterable[str] = (), choices: DoseChoices | None = None) -> Screen:
     """`samples`, the expression table's, only settle which of several columns names the samples."""
     choices = choices or DoseChoices()

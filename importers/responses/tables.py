@@ -18,7 +18,7 @@ from importers.files.cells import is_number, is_text, to_number
 from importers.files.header import SAMPLE_HEADER
 from importers.files.table import Table, distinct_names
 from importers.report import count, quoted, some
-from importers.responses.dose_response import fit_screen, is_dose_response
+from importers.responses.dose_response import fit_screen, has_one_dose, is_dose_response
 from importers.responses.drugs import DRUG_ID, DRUG_NAME, column_like, is_broad_id, targets_and_pathways
 from importers.responses.long import CONDITION, PASSED, conditions, needed_columns, read_long, with_units
 from importers.responses.measures import CHOOSABLE, measure_in, screen_in
@@ -33,9 +33,11 @@ def read_response_table(table: Table, samples: Samples) -> list[Response]:
     if frame.shape[1] == 1 and names_samples(frame.columns[0]):  # the export of a dataset without responses
         table.report.note(f"{table.name} names samples but holds no responses.")
         return []
-    if is_dose_response(frame):
-        return _by_dose(table, frame, samples)
     drug_columns = [name for pattern in (DRUG_NAME, DRUG_ID) if (name := column_like(frame, pattern))]
+    if is_dose_response(frame):
+        if not (drug_columns and has_one_dose(frame, drug_columns[0])):
+            return _by_dose(table, frame, samples)
+        table.report.note(f"{table.name} has one dose of each drug, so no curve is fitted.")
     plain_name = column_like(frame, re.compile("name"))
     if len(drug_columns) == 1 and DRUG_ID.fullmatch(words(drug_columns[0])) and plain_name:  # as in PRISM
         drug_columns.insert(0, plain_name)

@@ -4,6 +4,7 @@ import pytest
 
 from analysis.data.design_summary import open_questions, patient_survival
 from importers.dataset import Choices, Files, import_dataset
+from tests.uploads import upload
 
 
 def counts(dataset):
@@ -94,3 +95,11 @@ def test_blanks_beside_marked_deaths_are_asked_about(tmp_path, mark):
     table = {"sample": list("ABCDEF"), "OS": [5, 9, 14, 30, 2, 7], "Died": [mark, ""] * 3}
     assert open_questions(own(tmp_path, table))
     assert counts(own(tmp_path, table, events={"Died": mark})) == {"OS": (6, 3)}
+
+
+def test_nat_is_normal_tissue_and_no_missing_date(tmp_path):
+    dataset = upload(
+        tmp_path, samples="sample,sample_type,seen\nS1,Tumor,NaT\nS2,NAT,NaT\nS3,Tumor,2020-03-04\n"
+    ).dataset
+    assert dataset.design.normal_values == ("NAT",)
+    assert dataset.samples["seen"].count() == 1

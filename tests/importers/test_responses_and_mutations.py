@@ -213,3 +213,17 @@ def test_drugs_above_their_measures_and_spreads(tmp_path):
 def test_a_denied_mutation_is_wild_type(tmp_path, denial):
     text = f"sample,KRAS\nS1,{denial}\nS2,non-frameshift deletion\nS3,nonsense\n"
     assert cells(upload(tmp_path, mutations=text).dataset.mutations) == {"KRAS": [0, 1, 1]}
+
+
+def test_maf_files_of_different_samples_are_one_list(tmp_path):
+    header = "Hugo_Symbol,Tumor_Sample_Barcode,Variant_Classification\n"
+    mafs = [f"{header}KRAS,S1,Missense_Mutation\n", f"{header}TP53,S2,Nonsense_Mutation\n"]
+    calls = upload(tmp_path, mutations=[*mafs, "sample,gene,status\nS3,ALK,fusion\n"]).dataset.mutations
+    assert cells(calls) == {"KRAS": [1, 0, None], "TP53": [0, 1, None], "ALK": [None, None, 1]}
+
+
+def test_a_screen_at_one_dose_gives_its_readings(tmp_path):
+    text = "cell_line,drug,dose_uM,viability\nS1,A,1,0.9\nS2,A,1,0.4\nS1,B,10,0.2\nS3,B,10,0.7\n"
+    dataset = upload(tmp_path, responses=text).dataset
+    assert cells(dataset.responses) == {"A": [0.9, 0.4, None], "B": [0.2, None, 0.7]}
+    assert dataset.measures["A"].sensitive == "low"
