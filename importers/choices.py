@@ -1,9 +1,9 @@
 """What an import is given (files, and the user's corrections) and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 from pydantic import Field
@@ -41,6 +41,14 @@ class Files:
     responses: Sequence[Path] = ()
     mutations: Sequence[Path] = ()
     probes: Path | None = None
+
+    @classmethod
+    def by_role(cls, paths: Mapping[str, Sequence[Path]]) -> Self:
+        """Return the files from a list of paths for each role. Only the expression is required."""
+        samples, responses, mutations = (paths.get(role, ()) for role in ("samples", "responses", "mutations"))
+        return cls(
+            paths["expression"][0], samples, responses, mutations, probes=next(iter(paths.get("probes", ())), None)
+        )
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,6 @@ from importers.expression.read import Expression, read_expression
 from importers.report import Report
 from importers.responses.combine import read_responses
 
-__all__ = ["Choices", "Files", "Imported", "import_dataset"]
-
-
 EditSamples = Callable[[pd.DataFrame, Report], pd.DataFrame]
 
 

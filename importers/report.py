@@ -24,7 +24,8 @@ class Report:
             self.notes.append(sentence)
 
     def ask(self, question: Question) -> None:
-        self.questions.append(question)
+        if question not in self.questions:
+            self.questions.append(question)
 
     def label(self, role: str, file_name: str) -> str:
         """What one file is called in Choices: one workbook may serve several roles, and two files share a name."""

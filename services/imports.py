@@ -56,14 +56,7 @@ def read_files(name: str, paths: Mapping[str, Sequence[Path]], recipe: Recipe) -
     def edit_samples(samples: pd.DataFrame, report: reading.Report) -> pd.DataFrame:
         return apply_labels(join_columns(entry, samples, report) if entry else samples, recipe.labels, report)
 
-    files = Files(
-        paths["expression"][0],
-        samples=paths.get("samples", []),
-        responses=paths.get("responses", []),
-        mutations=paths.get("mutations", []),
-        probes=next(iter(paths.get("probes", [])), None),
-    )
-    imported = import_dataset(name, files, Choices.model_validate(recipe.choices), edit_samples)
+    imported = import_dataset(name, Files.by_role(paths), Choices.model_validate(recipe.choices), edit_samples)
     return replace(imported, notes=[*([credit_note(entry)] if entry else []), *recipe.notes, *imported.notes])
 
 

@@ -35,11 +35,10 @@ def submit_job(
     *,
     label: str = "Working",
     seconds: float = 0.0,
-    **columns: Any,
 ) -> Job:
-    """Queue one of `workers.kinds.KINDS`. `columns` sets more of the job, such as the `sources` that it reads."""
+    """Queue a job of one of `workers.kinds.KINDS`, and return it. `label` and `seconds` are for its progress bar."""
     stages = [{"label": label, "shards": 1, "seconds": seconds}]
-    return submit(store, Job(kind=kind, name=name, owner_id=viewer.user_id, spec=dict(spec), stages=stages, **columns))
+    return submit(store, Job(kind=kind, name=name, owner_id=viewer.user_id, spec=dict(spec), stages=stages))
 
 
 def submit(store: Store, job: Job) -> Job:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.model.scorers import HasFormula
-from analysis.spec import Cohort, Spec
+from analysis.spec import Cohort
 from analysis.stats.matrices import take
 from analysis.validation.result import CohortResult
-from storage.access import Viewer
-from storage.inputs import load_inputs, readable_sources
+from storage.access import STRANGER, Viewer
+from storage.inputs import inputs_of_run
 from storage.results import load_result
 from storage.schema import Job
 from storage.store import Store
@@ -34,18 +34,17 @@ def locked_formula(store: Store, viewer: Viewer | None, run: Job) -> bytes | Non
     result = load_result(store, run.id, with_model=True)
     if (model := result.model) is None or not isinstance(model.scorer, HasFormula):
         return None
-    spec = Spec.model_validate(run.spec).model_copy(update={"based_on": []})
-    datasets = load_inputs(store, spec, readable_sources(store, viewer, [run])).datasets if viewer else {}
+    inputs = inputs_of_run(store, viewer or STRANGER, run)
     sheets = {
         name: Sheet(f"For samples measured and processed like {name}.", mapping.cutoff, mapping.genes)
         for name, mapping in model.mappings.items()
         if not mapping.genes.empty
     }
-    for cohort, found in zip(spec.cohorts, result.summary.cohorts, strict=True):
+    for cohort, found in zip(inputs.spec.cohorts, result.summary.cohorts, strict=True):
         sheet = sheets.get(found.name) or Sheet(_unmapped_words(found), found.cutoff)
-        if cohort.dataset in datasets:
+        if cohort.dataset in inputs.datasets:
             rows = result.tables["predictions"][result.tables["predictions"]["cohort"] == found.name]
-            sheet = _with_examples(sheet, model, datasets[cohort.dataset], cohort, rows.set_index("sample"))
+            sheet = _with_examples(sheet, model, inputs.datasets[cohort.dataset], cohort, rows.set_index("sample"))
         sheets[found.name] = sheet
     own = Sheet(
         "For values on the model's own scale, as its training data were.",

@@ -7,7 +7,7 @@ from analysis.wording import suggest
 from services.run_again import current_spec
 from services.runs import submit_run
 from storage.access import Viewer
-from storage.inputs import load_inputs
+from storage.inputs import inputs_of_run
 from storage.results import load_result
 from storage.schema import Job
 from storage.store import Store
@@ -21,7 +21,7 @@ def drug_spec(store: Store, viewer: Viewer, run: Job, drug: str) -> Spec:
     counts = load_result(store, run.id).tables["drugs"].set_index("drug")["n"]
     if drug not in counts:
         raise UserError(f"'{run.name}' has no drug called '{drug}'. {suggest(drug, counts.index)}")
-    stored, given = load_inputs(store, Spec.model_validate(run.spec), run.sources), spec.options.pop("drug_given")
+    stored, given = inputs_of_run(store, viewer, run), spec.options.pop("drug_given")
     at_hand = [cohort for cohort in stored.spec.cohorts if cohort.dataset in stored.datasets]
     names = {old.dataset: new.dataset for old, new in zip(stored.spec.cohorts, spec.cohorts, strict=True)}
     stored.spec.cohorts = at_hand

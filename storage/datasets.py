@@ -1,8 +1,6 @@
 """A dataset on disk: its matrices as .npy files, which every process maps, and small Parquet tables."""
 
 import json
-import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,7 +11,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset, Measure
 from analysis.data.design import Design
 from analysis.tables import Tables
-from storage.files import STAGING_PREFIX, StoredTables, missing_file, write_tables
+from storage.files import StoredTables, missing_file, whole_file, write_tables
 from storage.schema import Source
 from storage.sources import add_source, source_folder
 from storage.store import Store
@@ -56,11 +54,8 @@ def read_design(folder: Path, revision: int) -> Design:
 
 def write_design(folder: Path, design: Design) -> None:
     """Store the design as the next revision, whole or not at all."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix=STAGING_PREFIX, dir=folder, delete=False) as file:
-        file.write(design.model_dump_json())
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(design_path(folder, design_revision(folder) + 1))
+    with whole_file(design_path(folder, design_revision(folder) + 1)) as file:
+        file.write(design.model_dump_json().encode())
 
 
 def read_dataset(
@@ -98,7 +93,6 @@ def save_dataset(
     owner_id: int | None = None,
     notes: Sequence[str] = (),
     details: Tables | None = None,
-    source_id: str | None = None,
 ) -> Source:
     """`notes` lists what the import changed; `details` are further tables for the dataset's page."""
     samples, genes = dataset.expression.shape
@@ -110,7 +104,6 @@ def save_dataset(
         owner_id=owner_id,
         counts={"genes": genes, "samples": samples, "responses": dataset.responses.shape[1]},
         simulated=dataset.simulated,
-        source_id=source_id,
     )
 
 

@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all, and named tables in them."""
+"""Files and folders that appear whole or not at all, and named tables in them."""
 
 import os
 import shutil
@@ -7,6 +7,8 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, TypeVar
+from uuid import uuid4
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -15,6 +17,8 @@ from analysis.errors import UserError
 from analysis.tables import Tables
 
 STAGING_PREFIX = ".writing-"
+
+Loaded = TypeVar("Loaded")
 
 
 class GoneError(UserError, KeyError):
@@ -32,16 +36,35 @@ def missing_file(path: Path | str) -> GoneError:
 
 
 @contextmanager
+def whole_file(target: Path, *, survives_power_cut: bool = True) -> Iterator[IO[bytes]]:
+    """Yield a staging file to write, which then replaces `target`."""
+    staging = target.with_name(STAGING_PREFIX + uuid4().hex)
+    try:
+        with staging.open("wb") as file:
+            yield file
+            if survives_power_cut:
+                file.flush()
+                os.fsync(file.fileno())
+        staging.replace(target)
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    """Wait until a written file would survive a power cut."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
 def whole_folder(target: Path) -> Iterator[Path]:
     """Write into a staging folder, then rename it. If a repeated task got there first, its copy stays."""
     target.parent.mkdir(exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=target.parent))
     try:
         yield staging
-        for path in staging.rglob("*"):
-            if path.is_file():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
+        for path in filter(Path.is_file, staging.rglob("*")):
+            flush_to_disk(path)
         try:
             staging.rename(target)
         except OSError:
@@ -57,39 +80,44 @@ def write_tables(folder: Path, tables: Tables) -> None:
         table.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
 
 
-class LazyTables(Mapping[str, pd.DataFrame]):
-    """Tables that are each read when first asked for."""
+class LazyMapping(Mapping[str, Loaded]):
+    """Named things that are each loaded when first asked for."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._tables: dict[str, pd.DataFrame | None] = dict.fromkeys(sorted(names))
+        self._loaded: dict[str, Loaded | None] = dict.fromkeys(names)
 
     @abstractmethod
-    def _load(self, name: str) -> pd.DataFrame: ...
+    def _load(self, name: str) -> Loaded: ...
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        if (table := self._tables[name]) is None:
-            table = self._tables[name] = self._load(name)
-        return table
+    def _missing(self, name: str) -> KeyError:
+        return KeyError(name)
+
+    def __getitem__(self, name: str) -> Loaded:
+        if name not in self._loaded:
+            raise self._missing(name)
+        if (loaded := self._loaded[name]) is None:
+            loaded = self._loaded[name] = self._load(name)
+        return loaded
 
     def __contains__(self, name: object) -> bool:
-        return name in self._tables
+        return name in self._loaded
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
+        return iter(self._loaded)
 
     def __len__(self) -> int:
-        return len(self._tables)
+        return len(self._loaded)
 
 
-class StoredTables(LazyTables):
+class StoredTables(LazyMapping[pd.DataFrame]):
+    """The Parquet files of a folder, by name."""
+
     def __init__(self, folder: Path) -> None:
-        super().__init__(path.stem for path in folder.glob("*.parquet"))
+        super().__init__(sorted(path.stem for path in folder.glob("*.parquet")))
         self._folder = folder
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self:
-            raise missing_file(self._folder / f"{name}.parquet")
-        return super().__getitem__(name)
+    def _missing(self, name: str) -> KeyError:
+        return missing_file(self._folder / f"{name}.parquet")
 
     def read_columns(self, name: str, columns: Sequence[str]) -> pd.DataFrame:
         """Return these columns of a table, without reading the others."""

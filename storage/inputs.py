@@ -1,7 +1,6 @@
 """From the names in a spec to stored things that the viewer may read, and from those to a method's Inputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy import select
 
@@ -14,14 +13,13 @@ from knowledge.gene_sets import load_gene_sets
 from knowledge.networks import load_network
 from storage.access import Viewer, readable, visible
 from storage.datasets import design_revision, load_dataset
-from storage.files import GoneError
+from storage.files import GoneError, LazyMapping, Loaded
 from storage.gene_lists import BUNDLED, stored_gene_sets, stored_network
 from storage.results import load_result, require_whole
 from storage.schema import Job, Source
 from storage.sources import Kind, find_source, source_folder, sources_by_name
 from storage.store import Store
 
-Loaded = TypeVar("Loaded")
 # Kind -> name in the spec -> source id. Under "design": a dataset's id -> the revision of its design at launch.
 Sources = dict[str, dict[str, str]]
 
@@ -48,7 +46,7 @@ def earlier_runs(store: Store, viewer: Viewer, spec: Spec) -> list[Job]:
     return runs
 
 
-def readable_sources(store: Store, viewer: Viewer, earlier: Sequence[Job]) -> Sources:
+def _readable_sources(store: Store, viewer: Viewer, earlier: Sequence[Job]) -> Sources:
     """What the earlier runs read and the viewer may still open, under the names that it had then."""
     with store.session() as session:
         allowed = set(session.scalars(select(Source.id).where(visible(Source, viewer)))) if earlier else set()
@@ -62,7 +60,7 @@ def readable_sources(store: Store, viewer: Viewer, earlier: Sequence[Job]) -> So
 
 def resolve_sources(store: Store, viewer: Viewer, spec: Spec, options: Strict, earlier: Sequence[Job]) -> Sources:
     """What the spec names, and what the earlier runs read."""
-    sources = readable_sources(store, viewer, earlier)
+    sources = _readable_sources(store, viewer, earlier)
     for kind, name, field in _named(spec, options):
         if name in BUNDLED.get(kind, ()):
             continue
@@ -111,6 +109,12 @@ def load_inputs(store: Store, spec: Spec, sources: Sources) -> Inputs:
     )
 
 
+def inputs_of_run(store: Store, viewer: Viewer, run: Job) -> Inputs:
+    """Return a stored run's spec, without the runs that it built on, and what it read that the viewer may open."""
+    spec = Spec.model_validate(run.spec | {"based_on": []})
+    return load_inputs(store, spec, _readable_sources(store, viewer, [run]))
+
+
 def source_options(options: type[Strict]) -> Iterator[tuple[str, Kind]]:
     """The keys of the options whose values may name something stored, each with the kind of thing."""
     for key, field in options.model_fields.items():
@@ -141,23 +145,13 @@ def _named(spec: Spec, options: Strict) -> Iterator[tuple[Kind, str, str]]:
                 yield kind, name, f"options.{key}"
 
 
-class _Lazy(Mapping[str, Loaded], Generic[Loaded]):
+class _Lazy(LazyMapping[Loaded]):
     def __init__(self, names: Sequence[str], load: Callable[[str], Loaded]) -> None:
-        self._names, self._load = names, load
-        self._loaded: dict[str, Loaded] = {}
+        super().__init__(names)
+        self._loader = load
 
-    def __getitem__(self, name: str) -> Loaded:
-        if name not in self._names:
-            raise GoneError(f"This needs '{name}', which was deleted or is no longer shared with you.")
-        if name not in self._loaded:
-            self._loaded[name] = self._load(name)
-        return self._loaded[name]
+    def _load(self, name: str) -> Loaded:
+        return self._loader(name)
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
+    def _missing(self, name: str) -> KeyError:
+        return GoneError(f"This needs '{name}', which was deleted or is no longer shared with you.")

@@ -3,11 +3,9 @@
 They are Arrow files, which are quicker than Parquet, in one zip file, whose checksums show what a power cut damaged.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
@@ -15,23 +13,14 @@ import pyarrow as pa
 
 from analysis.errors import UserError
 from analysis.tables import Tables
-from storage.files import STAGING_PREFIX, LazyTables
+from storage.files import LazyMapping, whole_file
 
 
 def write_shard(target: Path, tables: Tables, *, survives_power_cut: bool) -> None:
     target.parent.mkdir(exist_ok=True)
-    staging = target.with_name(STAGING_PREFIX + uuid4().hex)
-    try:
-        with staging.open("wb") as file:
-            with ZipFile(file, "w") as archive:
-                for name, frame in tables.items():
-                    archive.writestr(name, _packed(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)))
-            if survives_power_cut:
-                file.flush()
-                os.fsync(file.fileno())
-        staging.replace(target)
-    finally:
-        staging.unlink(missing_ok=True)
+    with whole_file(target, survives_power_cut=survives_power_cut) as file, ZipFile(file, "w") as archive:
+        for name, frame in tables.items():
+            archive.writestr(name, _packed(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)))
 
 
 def _packed(table: pa.Table) -> memoryview:
@@ -41,11 +30,13 @@ def _packed(table: pa.Table) -> memoryview:
     return memoryview(sink.getvalue())
 
 
-class ShardTables(LazyTables):
+class ShardTables(LazyMapping[pd.DataFrame]):
+    """The tables that `write_shard` stored at `path`."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._opened() as archive:
-            super().__init__(archive.namelist())
+            super().__init__(sorted(archive.namelist()))
 
     def _load(self, name: str) -> pd.DataFrame:
         with self._opened() as archive:

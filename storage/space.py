@@ -25,8 +25,8 @@ def free_bytes(store: Store) -> int:
     return shutil.disk_usage(store.home).free
 
 
-def require_space(store: Store) -> None:
-    if free_bytes(store) < 2 * RESERVE:
+def require_space(store: Store, size: int = 0) -> None:
+    if free_bytes(store) < size + 2 * RESERVE:
         raise UserError(DISK_FULL)
 
 

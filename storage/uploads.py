@@ -11,7 +11,7 @@ from typing import IO
 from analysis.errors import UserError
 from importers.files.limits import MAX_FILE_BYTES
 from storage.files import whole_folder
-from storage.space import DISK_FULL, RESERVE
+from storage.space import require_space
 from storage.store import Store
 
 
@@ -46,8 +46,7 @@ def receive(store: Store, owner_id: int | None, name: str, stream: IO[bytes], si
     """Copy `size` bytes to a new upload, a piece at a time."""
     if size > MAX_FILE_BYTES:
         raise UserError(f"This file is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB. Compress it with gzip or zip.")
-    if size + 2 * RESERVE > shutil.disk_usage(store.home).free:
-        raise UserError(DISK_FULL)
+    require_space(store, size)
     folder = upload_folder(store, owner_id, secrets.token_hex(12))
     with whole_folder(folder) as staging, (staging / safe_name(name)).open("wb") as file:
         shutil.copyfileobj(stream, file, 2**20)

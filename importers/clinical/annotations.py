@@ -123,8 +123,7 @@ def _typed_column(table: Table, cells: pd.Series) -> pd.Series:
     try:
         decimal = table.decimal(numbers)
     except AmbiguousFileError as doubt:
-        if doubt.question not in table.report.questions:
-            table.report.ask(doubt.question)
+        table.report.ask(doubt.question)
         table.report.note(f"{where} stays text. {doubt}")
         return as_text
     values = {cell: to_number(cell, decimal) for cell in distinct}

@@ -175,9 +175,7 @@ def _answers(table: Table, unclear: list[str]) -> dict[str, Call | None]:
     answers = {cell: report.choices.calls.get(cell) for cell in unclear}
     still_open = [cell for cell, answer in answers.items() if answer is None]
     for cell in [*still_open[:_MAX_QUESTIONS], *(cell for cell, answer in answers.items() if answer)]:
-        question = Question("calls", cell, f"Among the mutations, what is {quoted(cell)}?", _ANSWERS, answers[cell])
-        if question not in report.questions:
-            report.ask(question)
+        report.ask(Question("calls", cell, f"Among the mutations, what is {quoted(cell)}?", _ANSWERS, answers[cell]))
     if still_open:
         report.note(f"Took {some(still_open)} in {table.name} as not known, since the meaning is unclear.")
     return answers

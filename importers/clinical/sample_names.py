@@ -9,7 +9,6 @@ import pandas as pd
 
 from analysis.errors import UserError
 from analysis.wording import words
-from importers.choices import Question
 from importers.files.cells import is_missing
 from importers.files.header import SAMPLE_HEADER
 from importers.files.table import Table
@@ -221,10 +220,9 @@ class Samples:
         report.details["unmatched_samples"].append(
             pd.DataFrame(rows, columns=["sample", "file", "only_in"], dtype=object)
         )
-        options = list(dict.fromkeys([link.column, *filter(names_samples, columns)]))
-        if link.column in table.columns and len(options) > 1:
-            text = f"Which column of {table.name} names the samples?"
-            report.ask(Question("id_columns", table.label, text, {name: name for name in options}, link.column))
+        if link.column in table.columns:
+            options = list(dict.fromkeys([link.column, *filter(names_samples, columns)]))
+            table.offer_id_columns("samples", options, link.column)
 
 
 def _comparable(annotation: str, column: str, aliases: pd.Series) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.errors import UserError
 from analysis.wording import words
-from importers.choices import LABELS, Question
+from importers.choices import LABELS
 from importers.expression.matrix import keep_rows
 from importers.expression.probes import SEVERAL_GENES, read_probe_map
 from importers.expression.symbols import (
@@ -87,9 +87,8 @@ def _key_column(table: Table, columns: dict[str, list[str]], shares: dict[str, f
             key = names[0]
         elif not probes and max(shares.values()) >= 0.25:
             key = next(name for name in names if shares[name] >= 0.8 * max(shares.values()))
+    table.offer_id_columns("genes", names, key)
     if len(names) > 1:
-        text = f"Which column of {table.name} names the genes?"
-        table.report.ask(Question("id_columns", table.label, text, {name: name for name in names}, key))
         others = some(name for name in names if name != key)
         table.report.note(f"Took the genes from column {quoted(key)} of {table.name}. Not read as samples: {others}.")
     return key

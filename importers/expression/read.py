@@ -11,7 +11,6 @@ import pandas as pd
 
 from analysis.errors import UserError
 from analysis.wording import words
-from importers.choices import Question
 from importers.expression import geo
 from importers.expression.counts import stated_by
 from importers.expression.genes import PROBE, is_row_numbers, name_genes, one_row_per_gene
@@ -201,9 +200,7 @@ def _sample_column(table: Table, labels: pd.DataFrame) -> str:
 
     key = table.report.choices.id_columns.get(table.label)
     key = key if key is not None and key in labels else max(labels.columns, key=fitness)
-    if len(labels.columns) > 1:
-        text = f"Which column of {table.name} names the samples?"
-        table.report.ask(Question("id_columns", table.label, text, {name: name for name in labels.columns}, key))
+    table.offer_id_columns("samples", labels.columns.tolist(), key)
     return key
 
 

@@ -176,6 +176,12 @@ class Table:
     def evident_decimal(self) -> Decimal | None:
         return evident_decimal(cell for row in self.first_rows for cell in row[1:])
 
+    def offer_id_columns(self, what: str, columns: Sequence[str], in_force: str) -> None:
+        """Let the user choose another of several `columns` to name the genes or the samples (`what`)."""
+        if len(columns) > 1:
+            text = f"Which column of {self.name} names the {what}?"
+            self.report.ask(Question("id_columns", self.label, text, {name: name for name in columns}, in_force))
+
     def _record(self, rows: int) -> None:
         header, report = self.header, self.report
         above = [row for row in self.sheet.top if row.number < header.row and filled(row)]

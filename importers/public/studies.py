@@ -53,9 +53,8 @@ def _read_platforms(
     if len(delivery.failures) > failed_before:
         return []
     delivery.report(f"Reading {entry.key}", 0.0)
-    files = Files(own.files["expression"][0], own.files["samples"], probes=next(iter(own.files["probes"]), None))
     try:
-        imported = import_dataset(entry.key, files, Choices(collapse="iqr"))
+        imported = import_dataset(entry.key, Files.by_role(own.files), Choices(collapse="iqr"))
     except UserError as error:
         own.fail(f"{entry.key} could not be read: {error}")
         return []

@@ -4,12 +4,13 @@ This works on plain JSON, so that it goes on working when the types change.
 """
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
+
+from storage.files import whole_file
 
 Json = dict[str, Any]
 
@@ -39,16 +40,13 @@ def list_files(folder: Path) -> None:
     except (FileNotFoundError, ValueError):
         return
     if "files" not in provenance:
-        names = {each.name for each in folder.glob("[!.]*") if each.suffix != ".new"} | {"summary.json"}
+        names = {each.name for each in folder.glob("[!.]*")} | {"summary.json"}
         _replace(path, provenance | {"files": sorted(names - {path.name})})
 
 
 def _replace(path: Path, content: Json) -> None:
-    with path.with_suffix(".new").open("w") as staged:
-        json.dump(content, staged)
-        staged.flush()
-        os.fsync(staged.fileno())
-    path.with_suffix(".new").replace(path)
+    with whole_file(path) as file:
+        file.write(json.dumps(content).encode())
 
 
 def list_deciding_figures(database: sa.Connection, home: Path) -> None:
@@ -74,11 +72,8 @@ def _add_grouping(path: Path) -> None:
         table = pd.read_parquet(path)
     except (OSError, ValueError):
         return
-    with path.with_suffix(".new").open("wb") as staged:
-        table.assign(unit=range(1, len(table) + 1), stratum=1).to_parquet(staged)
-        staged.flush()
-        os.fsync(staged.fileno())
-    path.with_suffix(".new").replace(path)
+    with whole_file(path) as file:
+        table.assign(unit=range(1, len(table) + 1), stratum=1).to_parquet(file)
 
 
 def _summary(old: Json) -> Json:
