@@ -50,7 +50,7 @@ def import_gene_sets(name: str, file: Path) -> None:
 @click.argument("file", type=FILE)
 def import_network(name: str, file: Path) -> None:
     """Import a network of gene interactions."""
-    from importers.gene_sets import read_network
+    from importers.networks import read_network
     from storage.gene_lists import save_network
 
     store, viewer = as_operator()

@@ -152,33 +152,3 @@ def _corrected_again(dataset: Dataset, parts: Mapping[str, Any]) -> tuple[Design
     return design, ["Kept your corrections of the design."]
 
 
-def run_single_file(store: Store, job: Job, report: Report) -> dict[str, Any]:
-    """Gene sets, a network or a model: one file, with nothing to correct, so it is stored at once.
-
-    Its id comes from the job's, so that a repeated task stores nothing twice.
-    """
-    from importers.gene_sets import read_gene_sets, read_network
-    from services.runs import import_model
-    from storage.gene_lists import save_gene_sets, save_network
-
-    ((role, (upload_id,)),) = job.spec["files"].items()
-    path = upload_path(store, job.owner_id, upload_id)
-    report("Reading the file", 0.05)
-    if role == "model":
-        viewer = Viewer(job.owner_id, is_operator=job.owner_id is None)
-        outcome = {
-            "added": "The model is ready to apply.",
-            "run": import_model(store, viewer, job.name, path.read_bytes(), run_id=job.id[::-1]).id,
-        }
-    elif role == "gene_sets":
-        sets = read_gene_sets(path)
-        report("Storing", 0.9)
-        save_gene_sets(store, job.name, sets, owner_id=job.owner_id, source_id=job.id)
-        outcome = {"added": f"Its {len(sets):,} gene sets can now be chosen on the run form."}
-    else:
-        edges = read_network(path)
-        report("Storing", 0.9)
-        save_network(store, job.name, edges, owner_id=job.owner_id, source_id=job.id)
-        outcome = {"added": f"Its {len(edges):,} edges can now be chosen on the run form."}
-    discard_upload(store, job.owner_id, upload_id)
-    return outcome

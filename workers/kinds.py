@@ -17,7 +17,7 @@ Report = Callable[[str, float], None]
 KINDS = {
     "import": "services.imports:run_import",
     "download": "services.downloads:run_download",
-    "single_file": "services.imports:run_single_file",
+    "single_file": "services.single_files:run_single_file",
 }
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.data.dataset import Measure
 from analysis.errors import UserError
-from importers.gene_sets import read_network
+from importers.networks import read_network
 from tests.uploads import cells, expression_of, noted, upload, write
 
 MEASURES = "response,measure,sensitive,needs_log,share_at_top_dose\n"

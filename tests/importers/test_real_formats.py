@@ -6,7 +6,8 @@ from analysis.errors import UserError
 from importers.dataset import Choices, Files, import_dataset
 from importers.expression.probes import SEVERAL_GENES, read_probe_map
 from importers.files.table import open_table
-from importers.gene_sets import read_gene_sets, read_network
+from importers.gene_sets import read_gene_sets
+from importers.networks import read_network
 from importers.report import Report
 from tests.real_data import gdsc, gdsc_folder
 from tests.uploads import expression_of, write

@@ -1,7 +1,8 @@
 import pytest
 
 from analysis.errors import UserError
-from importers.gene_sets import read_gene_sets, read_network
+from importers.gene_sets import read_gene_sets
+from importers.networks import read_network
 from importers.responses.measures import measure_in
 from tests.uploads import cells, expression_of, noted, upload, write
 
