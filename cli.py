@@ -20,6 +20,7 @@ def _exit(message: str, code: int) -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line on `arguments` (default: the process's own). A mistake exits with one line."""
     atexit.register(gc.freeze)  # spares the last collection of every loaded library
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)

@@ -25,6 +25,7 @@ POLLS_PER_REPORT = 5
 
 
 def work_until_interrupted(store: Store) -> None:
+    """Keep this machine's workers going until Ctrl-C or SIGTERM."""
     store.require_own_folder()
     with suppress(KeyboardInterrupt), running_workers(store.settings):
         while True:
@@ -32,7 +33,7 @@ def work_until_interrupted(store: Store) -> None:
 
 
 def wait_for_run(store: Store, job: Job) -> Job:
-    """Ctrl-C cancels it."""
+    """Return the run once it has ended. Ctrl-C cancels it."""
     return next(iter(wait_for_runs(store, [job], f"Run {job.id}: {job.name}")), job)
 
 
@@ -84,4 +85,5 @@ def split_pair(pair: str, option: str) -> tuple[str, str]:
 
 
 def print_json(document: Mapping[str, Any]) -> None:
+    """Write the document to standard output."""
     click.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2))  # NaN and infinity become null

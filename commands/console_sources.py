@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def import_files(
     store: Store, viewer: Viewer, name: str, files: Mapping[str, Any], given: Mapping[str, Any], answers: Sequence[str]
 ) -> tuple[Source, "Imported"]:
+    """Store `files` (paths by role) as a dataset, and return its record and what the import found."""
     from services.imports import Recipe, import_now
 
     paths = {role: [path] if isinstance(path, Path) else path for role, path in files.items() if path}
@@ -30,7 +31,7 @@ def import_files(
 
 
 def chosen(given: Mapping[str, Any], answers: Sequence[str]) -> dict[str, Any]:
-    """The import's choices, checked, from the command's options and each --set."""
+    """Return the import's choices, checked, from the command's options (`given`) and each --set (`answers`)."""
     from importers.choices import Choices
 
     choices = {key: value for key, value in given.items() if value is not None}
@@ -43,6 +44,7 @@ def chosen(given: Mapping[str, Any], answers: Sequence[str]) -> dict[str, Any]:
 
 @contextmanager
 def explaining_questions() -> Iterator[None]:
+    """Add to the refusal of an ambiguous file the --set that would settle it."""
     from importers.choices import AmbiguousFileError
 
     try:
@@ -59,6 +61,7 @@ def _how_to_answer(question: "Question") -> str:
 
 
 def print_import(record: Source, imported: "Imported", *, as_json: bool) -> None:
+    """Print what was stored and changed. Open questions go to standard error."""
     for question in imported.questions:
         click.echo(f"Left open: {question.text} {_how_to_answer(question)}", err=True)
     notes = imported.notes
@@ -69,6 +72,7 @@ def print_import(record: Source, imported: "Imported", *, as_json: bool) -> None
 
 
 def print_contents(store: Store, viewer: Viewer, *, as_json: bool) -> None:
+    """Print the datasets, gene sets, networks and runs that the viewer may open."""
     from storage.runs import list_runs
     from storage.sources import Kind, sources_by_name
 

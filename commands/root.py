@@ -59,6 +59,7 @@ def markerlab(context: click.Context) -> None:
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """Return the contents of a spec file, or refuse one that is not TOML."""
     try:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -66,10 +67,12 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def given_settings() -> dict[str, Any]:
+    """Return the settings that were typed as options, before or after the subcommand."""
     return click.get_current_context().meta.get("settings", {})
 
 
 def load_settings(*, log_level: Literal["info", "warning"] = "warning") -> "Settings":
+    """Return the settings, and start logging by them. `log_level` holds unless the user has set one."""
     from storage.settings import read_settings
 
     settings = read_settings(**{key: value for key, value in given_settings().items() if key != "no_browser"})
@@ -81,12 +84,14 @@ def load_settings(*, log_level: Literal["info", "warning"] = "warning") -> "Sett
 
 
 def open_store() -> "Store":
+    """Return the data folder that the settings name."""
     from storage.store import Store
 
     return Store(load_settings())
 
 
 def store_for_work(settings: "Settings") -> "Store":
+    """Return the data folder, once any broker has been seen to answer."""
     from storage.store import Store
 
     store = Store(settings)
@@ -98,6 +103,7 @@ def store_for_work(settings: "Settings") -> "Store":
 
 
 def as_operator() -> "tuple[Store, Viewer]":
+    """Return the data folder, and the viewer that commands act as."""
     from storage.accounts import operator
 
     store = open_store()

@@ -23,7 +23,10 @@ WORKER_NICENESS = 5  # pages stay quick while every core computes
 
 
 def serve_dashboard(store: Store, build: Callable[[], WSGIApplication], *, open_browser: bool) -> None:
-    """Until interrupted. The port is taken first and the app built last, so that a mistake is told at once."""
+    """Serve the app that `build` returns, until interrupted.
+
+    The port is taken first and the app built last, so that a mistake is told at once.
+    """
     os.environ.update(ONE_THREAD)
     server = _listen(store.settings)
     try:

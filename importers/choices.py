@@ -102,6 +102,7 @@ class Choices(DoseChoices):
     sensitive: dict[str, Literal["low", "high"]] = Field({}, title="Sensitive end, by response file and measure")
 
     def answer(self, question: Question, value: str) -> "Choices":
+        """Return these choices with `value` as the answer to `question`."""
         given = value if question.key is None else getattr(self, question.field) | {question.key: value}
         return Choices.model_validate(self.model_dump() | {question.field: given})
 

@@ -22,7 +22,11 @@ EditSamples = Callable[[pd.DataFrame, Report], pd.DataFrame]
 def import_dataset(
     name: str, files: Files, choices: Choices | None = None, edit_samples: EditSamples | None = None
 ) -> Imported:
-    """`edit_samples` changes the samples' annotations before any outcome is looked for in them."""
+    """Return the dataset in `files`, with notes of every change and the questions that stay open.
+
+    `choices` override what is detected. `edit_samples` changes the samples' annotations before any outcome is looked
+    for in them.
+    """
     report = Report(choices or Choices())
     expression = read_expression(files.expression, files.probes, report)
     try:

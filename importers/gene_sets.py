@@ -7,23 +7,21 @@ from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from analysis.data.dataset import GeneSets
 from analysis.errors import UserError
 from analysis.wording import words
-from importers.expression.symbols import looks_like_entrez, match_gene, match_genes, share_of_genes
+from importers.expression.symbols import looks_like_entrez, match_genes, share_of_genes
 from importers.files import limits
-from importers.files.cells import clean, is_missing, is_text, to_number
+from importers.files.cells import clean, is_missing, is_text
 from importers.files.delimited import DelimitedSheet
 from importers.files.header import GENE_HEADER, filled, is_comment
 from importers.files.table import Table, distinct_names, open_table
-from importers.report import Report, quoted
-
+from importers.report import Report
 
 
 def read_gene_sets(path: Path) -> GeneSets:
-    """From a GMT or GMX file, or a table with a set and a gene on each row."""
+    """Return the sets, under current symbols, of a GMT or GMX file or a table with a set and a gene on each row."""
     with open_table(path, "gene sets", Report()) as table:
         top = _top_rows(table)
         first = top[0] if top else []
@@ -100,6 +98,7 @@ def _check_size(table: Table, sets: int, cells: int) -> None:
 
 
 def all_rows(table: Table) -> list[list[str]]:
+    """Return every row's clean cells, however many it has, without comments or empty rows."""
     if isinstance(table.sheet, DelimitedSheet):
         rows = table.sheet.rows()
     else:
@@ -110,13 +109,13 @@ def all_rows(table: Table) -> list[list[str]]:
 
 
 def current_symbols(identifiers: list[str]) -> dict[str, str]:
+    """Return each identifier's current symbol. An unknown one stays as it is."""
     distinct = list(dict.fromkeys(identifiers))
     matches = match_genes(distinct, entrez=looks_like_entrez(distinct))
     return {identifier: match.name for identifier, match in zip(distinct, matches, strict=True)}
 
 
 def gene_share(cells: Iterable[str]) -> float:
+    """Return the share of the cells that name a gene, by its symbol or an id."""
     names = list(cells)
     return share_of_genes(names, entrez=looks_like_entrez(names))
-
-

@@ -20,10 +20,12 @@ class Report:
     labels: list[str] = field(default_factory=list)
 
     def note(self, sentence: str) -> None:
+        """Add a sentence on what was changed, unless it is there already."""
         if sentence not in self.notes:
             self.notes.append(sentence)
 
     def ask(self, question: Question) -> None:
+        """Add a question, open or settled, unless it is there already."""
         if question not in self.questions:
             self.questions.append(question)
 
@@ -34,19 +36,22 @@ class Report:
         return self.labels[-1] + (f" ({repeats})" if repeats > 1 else "")
 
     def choices_in_force(self) -> Choices:
+        """Return the user's choices with all that was detected."""
         return Choices.model_validate(self.choices.model_dump() | self.detected)
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables of details, by name."""
         return {name: pd.concat(parts, ignore_index=True) for name, parts in self.details.items()}
 
 
 def quoted(text: object) -> str:
+    """Return the text in quotes for a message, cut to 60 characters."""
     text = str(text)
     return f"'{text[:57]}…'" if len(text) > 60 else f"'{text}'"
 
 
 def some(names: Iterable[object], most: int = 3) -> str:
-    """'A', 'B', 'C' and 12 more."""
+    """Return the first names in quotes, as in: 'A', 'B', 'C' and 12 more."""
     names = list(names)
     listed = ", ".join(map(quoted, names[:most]))
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
@@ -59,4 +64,5 @@ def cell_at(cells: pd.DataFrame, position: SupportsIndex) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Return the number with its noun: '1 gene' or '1,200 genes'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

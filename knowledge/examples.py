@@ -128,6 +128,7 @@ def simulate_trials(*, genes: int = 2000, patients: int = 400) -> list[Dataset]:
 
 
 def example_datasets(method: str) -> list[Dataset]:
+    """Return the simulated datasets that `example_spec(method)` names."""
     if method == "screen":
         return [simulate_screen()]
     if method == "elastic-net":

@@ -48,6 +48,7 @@ def start_download(store: Store, viewer: Viewer, wanted: object, platform: str =
 
 
 def run_download(store: Store, job: Job, report: Report) -> dict[str, Any]:
+    """Download the job's entry and read it into a preview. Return the job's outcome, with any failures."""
     from importers.public.geo import SeveralPlatformsError
 
     entry = load_catalogue().find(job.spec["public"])

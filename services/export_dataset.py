@@ -18,11 +18,13 @@ _VALUES_AT_ONCE = 250_000
 
 
 def table_names(dataset: Dataset) -> list[str]:
+    """Return the names of the tables that an export of the dataset has."""
     optional = {"measures": len(dataset.measures), "mutations": dataset.mutations.shape[1]}
     return ["expression", "samples", "responses", *(name for name, size in optional.items() if size)]
 
 
 def tsv_pieces(dataset: Dataset, table: str) -> Iterator[bytes]:
+    """Yield one of `table_names` as TSV, in pieces."""
     if table == "expression":
         yield from _genes_in_rows(dataset.expression)
     elif table == "measures":
@@ -48,6 +50,7 @@ def _genes_in_rows(expression: pd.DataFrame) -> Iterator[bytes]:
 
 
 def export_dataset(store: Store, record: Source, folder: Path) -> None:
+    """Write a TSV file for each of the dataset's tables into `folder`."""
     dataset = load_dataset(store, record)
     folder.mkdir(parents=True, exist_ok=True)
     for table in table_names(dataset):

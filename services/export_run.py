@@ -38,9 +38,10 @@ def finished_view(store: Store, run: Job, *, shows_names: bool) -> RunView:
 def run_files(
     store: Store, run: Job, *, shows_names: bool, viewer: Viewer | None = None
 ) -> Iterator[tuple[str, bytes]]:
-    """The tables are the owner's and keep the real names. The report is for sending on, so it has a choice.
+    """Yield the path and content of each file of a finished run.
 
-    The formula has worked examples from the datasets that the `viewer` may open.
+    The tables keep the real sample names. The report is for sending on, so it has them only with `shows_names`. The
+    formula has worked examples from the datasets that the `viewer` may open.
     """
     named = finished_view(store, run, shows_names=True)
     folders = {"": run} | {f"evidence-{n}-{job.method}/": job for n, job in enumerate(named.evidence, 1)}
@@ -64,6 +65,7 @@ def run_files(
 
 
 def spec_toml(spec: Spec) -> str:
+    """Return the spec as a file for `markerlab run`."""
     options = {key: value for key, value in spec.options.items() if value is not None}  # TOML has no null
     written = spec.model_dump(mode="json", exclude_defaults=True) | {"seed": spec.seed, "options": options}
     return tomli_w.dumps(written)
@@ -103,6 +105,7 @@ def _all_or_nothing(folder: Path) -> Iterator[Path]:
 
 
 def zipped_run(store: Store, run: Job) -> bytes:
+    """Return `run_files` as a zip, with neutral names in the report."""
     return zipped(run_files(store, run, shows_names=False))
 
 

@@ -30,7 +30,7 @@ from storage.previews import Uploads, discard_import, preview_folder, uploads_of
 from storage.schema import Job, Source
 from storage.sources import free_name
 from storage.store import Store
-from storage.uploads import discard_upload, find_upload, upload_path
+from storage.uploads import find_upload, upload_path
 from workers.kinds import Report
 
 # Corrections that describe one expression file, and would misread another.
@@ -106,6 +106,7 @@ def _carried_over(store: Store, earlier: Job, uploads: Uploads) -> Recipe:
 
 
 def run_import(store: Store, job: Job, report: Report) -> dict[str, Any]:
+    """Read the job's uploads into a preview, and return the job's outcome."""
     uploads: Uploads = job.spec["files"]
     paths = {role: [upload_path(store, job.owner_id, upload) for upload in ids] for role, ids in uploads.items()}
     return write_preview(store, job, paths, recipe_of(job), report)
@@ -150,5 +151,3 @@ def _corrected_again(dataset: Dataset, parts: Mapping[str, Any]) -> tuple[Design
     except UserError as error:
         return None, [f"Your corrections of the design do not fit these files, so it was detected afresh. {error}"]
     return design, ["Kept your corrections of the design."]
-
-

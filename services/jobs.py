@@ -42,11 +42,13 @@ def submit_job(
 
 
 def submit(store: Store, job: Job) -> Job:
+    """Queue the job, and return it as stored."""
     submit_together(store, [job])
     return reload(store, job)
 
 
 def submit_together(store: Store, jobs: Sequence[Job], batch: Batch | None = None) -> None:
+    """Queue all the jobs or none, with the record of their `batch`. A full disk refuses them."""
     from workers.broker import dispatch  # the first page does not wait for Celery
 
     keep_reserve(store)
@@ -58,15 +60,17 @@ def submit_together(store: Store, jobs: Sequence[Job], batch: Batch | None = Non
 
 
 def cancel(store: Store, viewer: Viewer, job_id: object) -> None:
-    """A job that has ended stays as it is."""
+    """Cancel one of the viewer's jobs. One that has ended stays as it is."""
     queue.stop(store, owned(store, viewer, Job, job_id).id)
 
 
 def expected_seconds(stages: Sequence[Mapping[str, Any]], workers: float) -> float:
+    """Return how long the stages should take on this many workers."""
     return sum(stage["seconds"] / max(min(stage["shards"], workers), 1) for stage in stages)
 
 
 def progress(store: Store, job: Job) -> Progress:
+    """Return what the job is doing now, how far it has come and how long it may still take."""
     workers = live_workers(store)
     job = reload(store, job)
     if job.status in ENDINGS:

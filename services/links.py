@@ -13,6 +13,7 @@ from storage.store import Store
 
 
 def create_link(store: Store, viewer: Viewer, run_id: object, *, days: float | None, shows_names: bool) -> Link:
+    """Return a new link to one of the viewer's finished runs. It expires after `days`, or never if that is None."""
     run = owned(store, viewer, Job, run_id)
     if run.kind != "run" or run.status != "done":
         raise UserError("Only a finished run can be shared.")
@@ -41,12 +42,14 @@ def _snapshot(store: Store, run: Job) -> dict[str, Any]:
 
 
 def list_links(store: Store, viewer: Viewer, run_id: object) -> list[Link]:
+    """Return the links to one of the viewer's runs, newest first."""
     run = owned(store, viewer, Job, run_id)
     with store.session() as session:
         return list(session.scalars(select(Link).filter_by(run_id=run.id).order_by(Link.created.desc())))
 
 
 def revoke_link(store: Store, viewer: Viewer, run_id: object, link_id: object) -> None:
+    """Delete a link to one of the viewer's runs."""
     run = owned(store, viewer, Job, run_id)
     with store.session() as session:
         session.execute(delete(Link).filter_by(run_id=run.id, id=str(link_id)))

@@ -29,7 +29,10 @@ def continue_run(store: Store, viewer: Viewer, run: Job, options: Mapping[str, A
 
 
 def repeated_spec(store: Store, viewer: Viewer, spec: Spec, run_id: str) -> Spec:
-    """What was chosen after seeing a cohort's outcomes is exploratory on it: thresholds, and further subgroups."""
+    """Return `spec`, which repeats the run `run_id`, marked for what was chosen with hindsight.
+
+    Thresholds and further subgroups that were chosen after seeing a cohort's outcomes are exploratory on it.
+    """
     try:
         run = find_run(store, viewer, run_id)
     except NotFoundError:  # deleted while the form was open

@@ -85,6 +85,7 @@ class RunView:
 
     @property
     def version(self) -> str:
+        """Text that changes whenever the drawn tabs would, for their cache key."""
         return " ".join([str(self.shows_names), *(job.id for job in self.evidence)])
 
     @property
@@ -92,6 +93,7 @@ class RunView:
         return any(job.simulated for job in [self.run, *self.evidence])
 
     def view(self, job: Job | None = None, selection: Mapping[str, str] | None = None) -> View:
+        """Return what sections draw from, for the run or for one `job` of its evidence."""
         job = job or self.run
         result = load_result(self.store, job.id)
         tables = result.tables
@@ -136,6 +138,7 @@ class RunView:
         return tabs
 
     def tabs(self) -> dict[str, Callable[[Mapping[str, str]], Iterable[Card]]]:
+        """Return, by title, the function that gives a tab's cards from the reader's selection."""
         parts = {title: (self.run, sections) for title, sections in self._own_tabs().items()}
         parts |= {title: part for title, part in self.evidence_tabs().items() if part[0].status == "done"}
         tabs = {title: partial(self._cards, *part) for title, part in parts.items()}
@@ -143,6 +146,7 @@ class RunView:
         return {**tabs, **({"One sample": self._sample_cards} if scored else {}), "Methods": self._methods_cards}
 
     def report(self) -> str:
+        """Return the report as one HTML page."""
         tabs = {title: cards({}) for title, cards in self.tabs().items()}
         return render_report(self.run.name, [self.title(), self.banner(live=False)], tabs)
 

@@ -45,7 +45,7 @@ class CheckedRun:
 
 
 def check_run(store: Store, viewer: Viewer, spec: Spec) -> CheckedRun:
-    """Everything short of running. It stores nothing, so a form can call it on every edit."""
+    """Return the run that `spec` would be, or refuse it. Nothing is stored, so a form can call this on every edit."""
     if not viewer.is_member:
         raise NotFoundError
     spec = as_screen(spec)
@@ -67,6 +67,7 @@ def check_run(store: Store, viewer: Viewer, spec: Spec) -> CheckedRun:
 
 
 def submit_run(store: Store, viewer: Viewer, spec: Spec) -> Job:
+    """Check the spec, queue it, and return its run."""
     return submit(store, new_run(store, viewer, check_run(store, viewer, spec)))
 
 
@@ -90,6 +91,7 @@ def new_run(store: Store, viewer: Viewer, checked: CheckedRun) -> Job:
 
 
 def submit_example(store: Store, viewer: Viewer, method: str) -> Job:
+    """Queue a method's example and return its run. The simulated datasets are stored at the first call."""
     from knowledge.examples import example_datasets, example_spec
 
     if not viewer.is_member:

@@ -37,6 +37,7 @@ _TYPES = {
 
 
 def parse_spec(fields: Mapping[str, Any]) -> Spec:
+    """Return the spec in `fields`, or raise its first mistake as a UserError."""
     return parse(Spec, fields)
 
 

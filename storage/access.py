@@ -40,12 +40,14 @@ class NotFoundError(UserError):
 
 
 def visible(table: type[Owned], viewer: Viewer) -> ColumnElement[bool]:
+    """Return the SQL condition for the rows of `table` that the viewer may open."""
     if viewer.is_operator:
         return true()
     return or_(table.owner_id == viewer.user_id, table.shared) if viewer.is_member else false()
 
 
 def readable(store: Store, viewer: Viewer, table: type[Record], record_id: object) -> Record:
+    """Return a record that the viewer may open, or raise NotFoundError."""
     with store.session() as session:
         record = session.scalar(select(table).where(table.id == str(record_id), visible(table, viewer)))
     if record is None:
@@ -54,6 +56,7 @@ def readable(store: Store, viewer: Viewer, table: type[Record], record_id: objec
 
 
 def owned(store: Store, viewer: Viewer, table: type[Record], record_id: object) -> Record:
+    """Return a record that the viewer may change, or raise NotFoundError."""
     record = readable(store, viewer, table, record_id)
     if not viewer.owns(record):
         raise NotFoundError
@@ -61,6 +64,7 @@ def owned(store: Store, viewer: Viewer, table: type[Record], record_id: object) 
 
 
 def share_with_lab(store: Store, viewer: Viewer, table: type[Owned], record_id: object, shared: bool) -> None:
+    """Open one of the viewer's records to every member, or close it."""
     record = owned(store, viewer, table, record_id)
     with store.session() as session:
         session.execute(update(table).where(table.id == record.id).values(shared=shared))
@@ -73,6 +77,7 @@ def evidence_of(store: Store, run: Job) -> list[Job]:
 
 
 def clean_name(name: str) -> str:
+    """Return the name with single spaces. Refuse one that is empty, too long or not printable."""
     name = " ".join(name.split())
     if not 0 < len(name) <= 200 or not name.isprintable():
         raise UserError("Give a name of 1 to 200 printable characters.", field="name")

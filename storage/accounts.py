@@ -27,6 +27,7 @@ def needs_login(store: Store) -> bool:
 
 
 def first_admin(store: Store) -> User | None:
+    """Return the oldest administrator who is not disabled, or None before accounts exist."""
     with store.session() as session:
         return session.scalar(select(User).filter_by(is_admin=True, is_disabled=False).order_by(User.id).limit(1))
 
@@ -43,6 +44,7 @@ def list_users(store: Store) -> list[User]:
 
 
 def find_user(store: Store, name: str) -> User:
+    """Return the user of this name, in any case, or refuse."""
     with store.session() as session:
         user = session.scalar(select(User).filter_by(name=_normal(name)))
     if user is None:
@@ -79,6 +81,7 @@ def set_password(store: Store, name: str, password: str) -> User:
 
 
 def authenticate(store: Store, name: str, password: str) -> User:
+    """Return the user if the password is theirs. Refuse a wrong one, or a try that comes too soon after failures."""
     name = _normal(name)[:64].replace("\0", "")
     _count_attempt(store, name)
     with store.session() as session:

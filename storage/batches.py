@@ -52,5 +52,6 @@ def share_batch(store: Store, viewer: Viewer, batch_id: object, shared: bool) ->
 
 
 def forget_if_empty(store: Store, batch_id: str) -> None:
+    """Delete a batch's record if its last run has gone."""
     with store.session() as session:
         session.execute(delete(Batch).where(Batch.id == batch_id, ~select(Job).filter_by(batch_id=batch_id).exists()))

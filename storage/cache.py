@@ -23,6 +23,7 @@ def _drawn(store: Store) -> Cache:
 
 
 def cached(store: Store, record_id: str, key: bytes, make: Callable[[], bytes]) -> bytes:
+    """Return what `make` gave for this key of a record, and call it only if that is not kept."""
     name = f"{record_id} {hashlib.sha256(key).hexdigest()}"
     # A full disk or a deleted cache must not take the page with it.
     with suppress(OSError, OperationalError, Timeout):

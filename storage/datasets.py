@@ -21,6 +21,7 @@ WIDE_TABLES = ("responses", "mutations")
 
 
 def write_dataset(folder: Path, dataset: Dataset, notes: Sequence[str] = (), details: Tables | None = None) -> None:
+    """Write the dataset's files into an empty folder, with its design as revision 1."""
     expression = dataset.expression
     np.save(folder / "expression.npy", expression.to_numpy(np.float64), allow_pickle=False)
     names = {"genes": pd.DataFrame({"name": expression.columns}), "names": pd.DataFrame({"name": expression.index})}
@@ -108,6 +109,7 @@ def save_dataset(
 
 
 def load_dataset(store: Store, record: Source, name: str | None = None, revision: int | None = None) -> Dataset:
+    """Return a stored dataset, by default under its record's name and with the design in force."""
     folder = source_folder(store, record.id)
     try:
         return read_dataset(
@@ -118,4 +120,5 @@ def load_dataset(store: Store, record: Source, name: str | None = None, revision
 
 
 def read_notes(folder: Path) -> list[str]:
+    """Return the sentences on what the import changed."""
     return json.loads((folder / "about.json").read_text())["notes"]

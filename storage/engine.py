@@ -16,6 +16,7 @@ _URL_OPTIONS = (*_TLS_OPTIONS, "application_name", "unix_sock")
 
 
 def make_engine(settings: Settings) -> Engine:
+    """Return the engine for the settings' database. It does not connect yet."""
     url = make_url("sqlite://").set(database=str(settings.home / "markerlab.db"))
     try:
         url = make_url(settings.database_url or url)

@@ -75,6 +75,7 @@ def whole_folder(target: Path) -> Iterator[Path]:
 
 
 def write_tables(folder: Path, tables: Tables) -> None:
+    """Write each table into the folder as NAME.parquet, without its index."""
     folder.mkdir(exist_ok=True)
     for name, table in tables.items():
         table.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")

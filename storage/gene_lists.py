@@ -18,6 +18,7 @@ BUNDLED: dict[Kind, list[str]] = {"gene_sets": [*COLLECTIONS, CLASSICS], "networ
 def save_gene_sets(
     store: Store, name: str, sets: GeneSets, *, owner_id: int | None = None, source_id: str | None = None
 ) -> Source:
+    """Store a collection and return its record. With a `source_id`, a repeat changes nothing."""
     table = pd.DataFrame({"set": list(sets), "genes": list(sets.values())})
     return _save(store, "gene_sets", name, table, owner_id, source_id, {"sets": len(sets)})
 
@@ -25,6 +26,7 @@ def save_gene_sets(
 def save_network(
     store: Store, name: str, edges: pd.DataFrame, *, owner_id: int | None = None, source_id: str | None = None
 ) -> Source:
+    """Store the edges and return their record. With a `source_id`, a repeat changes nothing."""
     return _save(store, "network", name, edges, owner_id, source_id, {"edges": len(edges)})
 
 

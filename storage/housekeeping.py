@@ -17,6 +17,7 @@ UPLOAD_LIFE = 24 * HOUR
 
 
 def tidy(store: Store) -> None:
+    """Delete the shards of ended jobs, half-written folders, old uploads and lost messages."""
     from storage.files import STAGING_PREFIX  # brings pandas, which a worker on standby does not need
 
     # Listed before the jobs are read, so that a job submitted in between keeps its files.

@@ -33,6 +33,7 @@ _KIND_OF_CHOICES: dict[str, Kind] = {
 
 
 def earlier_runs(store: Store, viewer: Viewer, spec: Spec) -> list[Job]:
+    """Return the runs in `spec.based_on`. Refuse any that is unfinished, damaged or not the viewer's to open."""
     try:
         runs = [readable(store, viewer, Job, run_id) for run_id in spec.based_on]
     except UserError:
@@ -59,7 +60,7 @@ def _readable_sources(store: Store, viewer: Viewer, earlier: Sequence[Job]) -> S
 
 
 def resolve_sources(store: Store, viewer: Viewer, spec: Spec, options: Strict, earlier: Sequence[Job]) -> Sources:
-    """What the spec names, and what the earlier runs read."""
+    """Return the ids of what the spec names and of what the earlier runs read. Refuse an unknown name."""
     sources = _readable_sources(store, viewer, earlier)
     for kind, name, field in _named(spec, options):
         if name in BUNDLED.get(kind, ()):
@@ -77,6 +78,7 @@ def resolve_sources(store: Store, viewer: Viewer, spec: Spec, options: Strict, e
 
 
 def source_records(store: Store, sources: Sources, kind: Kind) -> dict[str, Source]:
+    """Return the records of one kind that still exist, by their names in the spec."""
     if not (ids := sources.get(kind)):
         return {}
     with store.session() as session:
@@ -85,7 +87,7 @@ def source_records(store: Store, sources: Sources, kind: Kind) -> dict[str, Sour
 
 
 def load_inputs(store: Store, spec: Spec, sources: Sources) -> Inputs:
-    """Access was checked when `sources` and `spec.based_on` were resolved."""
+    """Return a method's inputs, which load when first used. The caller has checked access to all of them."""
     datasets, sets, networks = source_records(store, sources, "dataset"), sources["gene_sets"], sources["network"]
 
     def dataset(name: str) -> Dataset:

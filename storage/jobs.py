@@ -68,6 +68,7 @@ def renew(store: Store, pool_name: str, pids: Collection[int], *, only_if_alone:
 
 
 def release_silent(store: Store, now: float) -> None:
+    """Put back the tasks of the workers whose leases had ended by `now`."""
     with store.exclusive() as session:
         _release(session, Worker.seen < now - SILENCE, died=True)
 
@@ -80,6 +81,7 @@ def leave(store: Store, pool_name: str) -> None:
 
 
 def workers_alive(store: Store) -> list[Worker]:
+    """Return the workers whose leases still hold."""
     with store.session() as session:
         return list(session.scalars(select(Worker).where(Worker.seen >= time.time() - SILENCE)))
 
@@ -90,6 +92,7 @@ def unfinished_ids(store: Store) -> set[str]:
 
 
 def open_stage(session: Session, job: Job) -> None:
+    """Replace the job's tasks by those of its current stage, passing over any stage without shards."""
     while not (count := job.stages[job.stage]["shards"]):
         job.stage += 1
     session.execute(delete(Task).filter_by(job_id=job.id))
@@ -109,6 +112,7 @@ def _release(session: Session, which: ColumnElement[bool], *, died: bool) -> Non
 
 
 def end(session: Session, job: Job, status: str, error: str | None = None) -> None:
+    """Give the job its final status, and delete its tasks."""
     job.status, job.finished = status, time.time()
     job.error = error and error.replace("\0", "")  # PostgreSQL stores no NUL, and a message may quote a file
     session.execute(delete(Task).filter_by(job_id=job.id))
@@ -127,6 +131,7 @@ def installed_version() -> str:
 
 
 def live_workers(store: Store) -> int:
+    """Return the number of workers whose leases still hold."""
     return len(workers_alive(store))
 
 
@@ -137,5 +142,6 @@ def reload_all(store: Store, jobs: Sequence[Job]) -> list[Job]:
 
 
 def reload(store: Store, job: Job) -> Job:
+    """Return the job as it is stored now, or as given if it was deleted."""
     with store.session() as session:
         return session.get(Job, job.id) or job

@@ -48,6 +48,7 @@ def migrate(home: Path, engine: Engine) -> None:
 
 
 def upgrade(connection: Connection, to: int = FORMAT) -> None:
+    """Apply the Alembic revisions up to the format `to`."""
     # Alembic takes a third of a second to import, so only an upgrade waits for it.
     from alembic import command
     from alembic.config import Config

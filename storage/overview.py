@@ -14,6 +14,7 @@ from storage.store import Store
 
 
 def overview_in(folder: Path, dataset: Dataset) -> Tables:
+    """Return the overview tables of the dataset in `folder`, and store them there at the first call."""
     if (target := folder / "overview").is_dir():
         return StoredTables(target)
     tables = describe(dataset.expression)
@@ -23,6 +24,7 @@ def overview_in(folder: Path, dataset: Dataset) -> Tables:
 
 
 def outlying_samples(store: Store, record: Source) -> list[str]:
+    """Return the names of the samples that the overview marks as outlying."""
     dataset = load_dataset(store, record)
     outlying = overview_in(source_folder(store, record.id), dataset)["samples"]["outlying"]
     return dataset.expression.index[outlying.to_numpy()].tolist()

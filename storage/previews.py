@@ -25,6 +25,7 @@ Uploads = dict[str, list[str]]
 
 
 def own_import(store: Store, viewer: Viewer, job_id: object) -> Job:
+    """Return one of the viewer's import jobs, or raise NotFoundError."""
     job = owned(store, viewer, Job, job_id)
     if job.kind not in IMPORT_KINDS:
         raise NotFoundError
@@ -32,6 +33,7 @@ def own_import(store: Store, viewer: Viewer, job_id: object) -> Job:
 
 
 def unsaved_imports(store: Store, viewer: Viewer) -> list[Job]:
+    """Return the viewer's imports of the last day that were not saved, newest first."""
     recent = select(Job).where(Job.kind.in_(IMPORT_KINDS), Job.created > time.time() - LISTED_FOR)
     with store.session() as session:
         jobs = session.scalars(recent.filter_by(owner_id=viewer.user_id).order_by(Job.created.desc()))
@@ -39,16 +41,17 @@ def unsaved_imports(store: Store, viewer: Viewer) -> list[Job]:
 
 
 def uploads_of(job: Job) -> Uploads:
+    """Return the files of an import: those that were uploaded, or those that its download brought."""
     return job.outcome.get("files") or job.spec.get("files", {})
 
 
 def download_token(job: Job) -> str:
-    """Names the folders of a download's files. A new try has that of the try before it."""
+    """Return the name of a download's folders. A new try keeps the last one's, and so finds its files."""
     return job.spec.get("token", job.id)
 
 
 def keep_draft(store: Store, job: Job, name: str = "", **changes: Any) -> Job:
-    """The job, which now also holds a typed name, and `changes` to its spec for the next reading."""
+    """Store a typed `name`, and `changes` to the spec for the next reading. Return the changed job."""
     with store.exclusive() as session:
         if not (record := session.get(Job, job.id)):
             raise NotFoundError
@@ -62,7 +65,10 @@ def preview_folder(store: Store, job: Job) -> Path:
 
 
 def save_preview(store: Store, job: Job, name: str) -> Source:
-    """Nothing is read or copied again. The dataset takes the job's id, so a second click stores nothing twice."""
+    """Move a preview into place as the dataset `name`, and return its record.
+
+    The dataset takes the job's id, so a second click stores nothing twice.
+    """
     gone = UserError("This preview is no longer there. Read the files again.")
     if job.status != "done" or "counts" not in job.outcome:
         raise gone

@@ -20,6 +20,7 @@ def result_folder(store: Store, run_id: str) -> Path:
 
 
 def save_result(store: Store, run_id: str, spec: Spec, result: Result, checksums: Mapping[str, str]) -> None:
+    """Store a result with its spec, the `checksums` of its inputs and the libraries' versions."""
     provenance = {
         "spec": spec.model_dump(mode="json"),
         "checksums": dict(checksums),
@@ -46,6 +47,7 @@ def require_whole(store: Store, run_id: str) -> None:
 
 
 def load_result(store: Store, run_id: str, *, with_model: bool = False) -> Result:
+    """Return a stored result. Its tables load when first used, and its model only `with_model`."""
     folder = result_folder(store, run_id)
     summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
     if not (with_model and (path := model_path(store, run_id))):
@@ -56,11 +58,13 @@ def load_result(store: Store, run_id: str, *, with_model: bool = False) -> Resul
 
 
 def model_path(store: Store, run_id: str) -> Path | None:
+    """Return the path of the run's model file, or None if it has no model."""
     path = result_folder(store, run_id) / MODEL_FILE
     return path if path.exists() else None
 
 
 def load_provenance(store: Store, run_id: str) -> dict[str, Any]:
+    """Return the result's spec, checksums, library versions and list of files."""
     return json.loads((result_folder(store, run_id) / "provenance.json").read_text())
 
 

@@ -15,6 +15,7 @@ from storage.store import Store
 
 
 def find_run(store: Store, viewer: Viewer, run_id: object) -> Job:
+    """Return a run that the viewer may open, or raise NotFoundError."""
     run = readable(store, viewer, Job, run_id)
     if run.kind != "run":
         raise NotFoundError

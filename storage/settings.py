@@ -44,6 +44,7 @@ class Settings(BaseSettings):
 
 
 def read_settings(**given: Any) -> Settings:
+    """Return the environment's settings, overridden by those `given`. Refuse an invalid one by name."""
     try:
         return Settings(**given)
     except ValidationError as errors:

@@ -17,6 +17,7 @@ from storage.files import LazyMapping, whole_file
 
 
 def write_shard(target: Path, tables: Tables, *, survives_power_cut: bool) -> None:
+    """Store a shard's tables as the one file `target`, whole or not at all."""
     target.parent.mkdir(exist_ok=True)
     with whole_file(target, survives_power_cut=survives_power_cut) as file, ZipFile(file, "w") as archive:
         for name, frame in tables.items():

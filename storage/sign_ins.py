@@ -25,6 +25,7 @@ def begin_sign_in(store: Store, user: User) -> str:
 
 
 def signed_in_user(store: Store, key: str) -> User | None:
+    """Return the user whose cookie holds this key, or None if that sign-in has ended."""
     with store.session() as session:
         return session.scalar(
             select(User).join(SignIn).where(SignIn.key == key, SignIn.created >= time.time() - LIFETIME)

@@ -37,6 +37,7 @@ def sources_by_name(store: Store, viewer: Viewer, kind: Kind) -> dict[str, Sourc
 
 
 def find_source(store: Store, viewer: Viewer, kind: Kind, name: str, *, field: str | None = None) -> Source:
+    """Return what the viewer knows by this name, or refuse with the names that exist."""
     named = sources_by_name(store, viewer, kind)
     if name not in named:
         known = f" There are: {', '.join(list(named)[:10])}." if named else " Import one first."

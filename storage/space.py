@@ -12,6 +12,7 @@ DISK_FULL = "The disk that holds Markerlab's data folder is full. Free some spac
 
 
 def is_disk_full(error: BaseException | None) -> bool:
+    """Return whether the error, or one that caused it, comes from a full disk or quota."""
     while error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             return True
@@ -26,15 +27,18 @@ def free_bytes(store: Store) -> int:
 
 
 def require_space(store: Store, size: int = 0) -> None:
+    """Refuse unless the disk has room for `size` more bytes beside the reserve."""
     if free_bytes(store) < size + 2 * RESERVE:
         raise UserError(DISK_FULL)
 
 
 def keep_reserve(store: Store) -> None:
+    """Write the reserve file, if it is missing and there is room."""
     path = store.home / "reserve"
     if not path.exists() and free_bytes(store) > 2 * RESERVE:
         path.write_bytes(os.urandom(RESERVE))  # zeros would take no room on a compressing file system
 
 
 def spend_reserve(store: Store) -> None:
+    """Delete the reserve file, so that the database can record a failure."""
     (store.home / "reserve").unlink(missing_ok=True)

@@ -43,7 +43,7 @@ def safe_name(name: str) -> str:
 
 
 def receive(store: Store, owner_id: int | None, name: str, stream: IO[bytes], size: int) -> Path:
-    """Copy `size` bytes to a new upload, a piece at a time."""
+    """Copy `size` bytes to a new upload, a piece at a time, and return its path."""
     if size > MAX_FILE_BYTES:
         raise UserError(f"This file is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB. Compress it with gzip or zip.")
     require_space(store, size)
@@ -57,12 +57,14 @@ def receive(store: Store, owner_id: int | None, name: str, stream: IO[bytes], si
 
 
 def find_upload(store: Store, owner_id: int | None, upload_id: object) -> Path | None:
+    """Return the file of this owner's upload, or None if there is none."""
     if not (parts := re.fullmatch(rf"{owner_id or 0}-([0-9a-z]{{12,40}})", str(upload_id))):
         return None
     return next(upload_folder(store, owner_id, parts[1]).glob("[!.]*"), None)
 
 
 def upload_path(store: Store, owner_id: int | None, upload_id: object) -> Path:
+    """Return the file of this owner's upload, or refuse if it has gone."""
     if path := find_upload(store, owner_id, upload_id):
         return path
     raise UserError("An uploaded file is no longer there: files are kept for a day. Upload it again.")

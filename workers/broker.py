@@ -66,6 +66,7 @@ class FileTransport(filesystem.Transport):
 
 @cache
 def celery_app(store: Store) -> Celery:
+    """Return the Celery app for the store's broker: Redis, or files in the data folder."""
     app = Celery("markerlab", set_as_current=False, fixups=[])
     # The read and write URLs, because a CELERY_BROKER_URL meant for another program would override `broker_url`.
     url = _checking_certificates(store.settings.broker_url or "filesystem://localhost")
@@ -123,6 +124,7 @@ def dispatch(store: Store) -> None:
 
 
 def require_broker(store: Store) -> None:
+    """Refuse if the broker does not answer."""
     try:
         send(store, [])
     except Exception as error:

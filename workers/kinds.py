@@ -22,4 +22,5 @@ KINDS = {
 
 
 def find_kind(kind: str) -> Callable[[Store, Job, Report], dict[str, Any]]:
+    """Return the function that does a job of this kind."""
     return resolve_name(KINDS[kind])

@@ -15,9 +15,10 @@ log = logging.getLogger("markerlab")
 
 @contextmanager
 def running_workers(settings: Settings, *, standby_for: str | None = None, niceness: int = 0) -> Iterator[None]:
-    """Their main process listens to a pipe, so it also ends if this process is killed.
+    """Keep this machine's workers going within the block.
 
-    Workers on standby for a method start only if, or as soon as, no others are alive.
+    Their main process listens to a pipe, so it also ends if this process is killed. Workers on standby for a method
+    start only if, or as soon as, no others are alive.
     """
     fields = settings.model_dump(exclude_none=True)
     environment = os.environ | {f"MARKERLAB_{key.upper()}": str(value) for key, value in fields.items()}

@@ -54,7 +54,7 @@ class Runner:
         self._plans: dict[str, _Prepared] = {}  # by run, the least recently used first
 
     def perform(self, key: TaskKey) -> None:
-        """A task that was delivered twice, or whose job has ended, does nothing."""
+        """Compute one task and record how it ended. One that came twice, or whose job has ended, does nothing."""
         job, start = start_task(self.store, key, self.worker_id), time.monotonic()
         if job is None:
             return
@@ -73,6 +73,7 @@ class Runner:
             shutil.rmtree(result_folder(self.store, job.id), ignore_errors=True)
 
     def drop_ended_plans(self) -> None:
+        """Free the memory of the plans whose runs have ended."""
         if held := set(self._plans):
             for run_id in held - queue.unfinished_ids(self.store):
                 self._plans.pop(run_id, None)

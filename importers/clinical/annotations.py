@@ -22,7 +22,11 @@ _SAMPLE_IN_CLS = "sample in CLS order"
 def read_annotations(
     paths: Sequence[Path], own: pd.DataFrame, source: Table, samples: Samples, report: Report
 ) -> pd.DataFrame:
-    """`own` is what the expression file, `source`, says itself. Files join in whatever order lets them."""
+    """Return the files in `paths` as one typed table, with a row for each of the `samples`.
+
+    `own` is what the expression file, `source`, says itself. The file that matches the most samples joins first,
+    because its other names for them may let the next one join.
+    """
     samples.learn(own)
     annotations = _typed(source, own)
     waiting = [_read(path, samples, report) for path in paths]

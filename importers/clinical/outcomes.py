@@ -37,6 +37,7 @@ _MOST_DOUBTFUL = 4  # each combination of them is an answer
 
 
 def settle_outcomes(annotations: pd.DataFrame, report: Report) -> pd.DataFrame:
+    """Return the annotations with clear statuses as 0 and 1. Unclear ones are added to the report as questions."""
     columns = dict(annotations.items())
     unclear = {endpoint.event for endpoint in find_survival(annotations) if not endpoint.event_values}
     for name, cells in annotations.items():

@@ -78,10 +78,12 @@ _SPELLINGS: list[Callable[[str], str]] = [
 
 
 def names_samples(column: str) -> bool:
+    """Return whether a column of this name is likely to hold names of samples."""
     return bool(SAMPLE_HEADER.fullmatch(words(column)) or re.search(r"(\bid|identifier|name|barcode)$", words(column)))
 
 
 def likeliest_names(frame: pd.DataFrame) -> pd.Series:
+    """Return the column that most likely names the samples, to quote in a refusal."""
     return frame[next(filter(names_samples, frame.columns), frame.columns[0])]
 
 
@@ -144,6 +146,7 @@ class Samples:
         self._aliases = {"": pd.Series(names, names)}
 
     def learn(self, annotations: pd.DataFrame) -> None:
+        """Remember the annotations' columns of names, through which later tables can join."""
         for column in annotations.columns:
             if names_samples(column) or column in ("description", "source_name"):
                 cells = annotations[column]
@@ -167,7 +170,10 @@ class Samples:
         return best
 
     def link_table(self, table: Table, frame: pd.DataFrame, *, header: Sequence[str] = ()) -> Link | None:
-        """`header` offers the column names too, for a table with samples in columns; it links as column ''."""
+        """Return how the table's text, `frame`, belongs to the samples, or None if it names none of them.
+
+        `header` offers the column names too, for a table with samples in columns. It links as the column ''.
+        """
         chosen = table.report.choices.id_columns.get(table.label)
         if chosen is not None and chosen in frame:
             return self.link({chosen: frame[chosen].unique()})
@@ -187,6 +193,7 @@ class Samples:
         return first.str.contains("[A-Za-z]").mean() > 0.5 or (first.is_unique and first.isin(self.names).mean() > 0.8)
 
     def unshared(self, table: Table, theirs: Iterable[str]) -> UserError:
+        """Return the error for a table whose names, `theirs`, match no sample."""
         advice = "Use the same sample names in both, or add a samples file that has a column for each kind of name."
         theirs = list(dict.fromkeys(filter(None, theirs)))
         return NoSharedSamplesError(
@@ -196,6 +203,7 @@ class Samples:
         )
 
     def record(self, table: Table, link: Link, columns: Iterable[str] = ()) -> None:
+        """Note what the link matched and missed, and offer those of `columns` that could name the samples instead."""
         report = table.report
         if link.column in self.names and link.column not in link.keys and not names_samples(link.column):
             raise UserError(f"{table.name} seems to have no header: it starts with {some(table.names)}. Add one.")

@@ -30,6 +30,7 @@ class Logarithm(NamedTuple):
     offset: float = 1
 
     def undo(self, values: np.ndarray) -> None:
+        """Turn the logarithms back into counts, in place."""
         np.power(self.base, values, out=values)
         values -= self.offset
         np.maximum(values, 0, out=values)
@@ -49,7 +50,7 @@ def stated_by(names: Iterable[str]) -> Stated:
 
 
 def are_counts(values: np.ndarray, probed: np.ndarray, stated: Stated) -> bool:
-    """For linear genes × samples, of which `probed` holds some finite values."""
+    """Return whether linear `values` (genes × samples) are read counts. `probed` holds some finite ones."""
     if probed.min() < 0 or stated == "corrected":
         return False
     if stated == "counts" or np.allclose(probed, np.round(probed), rtol=0):

@@ -95,6 +95,7 @@ def _key_column(table: Table, columns: dict[str, list[str]], shares: dict[str, f
 
 
 def is_row_numbers(cells: list[str]) -> bool:
+    """Return whether the cells only count the rows, from 0 or 1."""
     return cells[0] in ("0", "1") and all(cell == str(at) for at, cell in enumerate(cells, int(cells[0])))
 
 

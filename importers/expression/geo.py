@@ -40,6 +40,7 @@ def refuse_soft(table: Table) -> None:
 
 
 def check_series(table: Table, has_probes: bool) -> None:
+    """Refuse a series matrix without values, and note its platform and any other species."""
     if not table.first_rows:
         if isinstance(table.sheet, DelimitedSheet):
             table.sheet.check_end()

@@ -60,10 +60,12 @@ class Matrix:
 
 
 def value_columns(table: Table) -> list[str]:
+    """Return the names of the columns that hold values, judged by the first rows."""
     return [table.names[at] for at in _layout(table)[1]]
 
 
 def read_matrix(table: Table) -> Matrix:
+    """Return the table's values and labels as the file has them, without rows of notes or totals."""
     label_places, places, annotation_rows = _layout(table)
     columns = [table.names[at] for at in places]
     cells = (row[at] for row in table.first_rows[annotation_rows:] for at in places)

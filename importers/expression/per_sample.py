@@ -32,7 +32,7 @@ _LEVELS = [
 
 
 def as_one_sample(table: Table, matrix: Matrix) -> Matrix:
-    """Columns such as TPM and NumReads are not samples."""
+    """Return the matrix with one column if its columns are quantities, such as TPM and NumReads, or else unchanged."""
     quantity = best_quantity(matrix.columns)
     if quantity is None or (len(matrix.columns) == 1 and table.header.row):
         return matrix
@@ -48,7 +48,7 @@ def as_one_sample(table: Table, matrix: Matrix) -> Matrix:
 
 
 def read_sample_files(path: Path, report: Report) -> tuple[Table, Matrix] | None:
-    """With the first of the files. None unless `path` is an archive whose tables of genes hold one sample each."""
+    """Return the first file's table and the matrix of all, or None unless `path` packs a file for each sample."""
     if f"expression: {path.name}" in report.choices.parts:
         return None
     with open_members(path) as members:

@@ -37,7 +37,7 @@ _PASSENGER = re.compile(r"(MIR|SNOR[AD]|SCARNA|LOC|LINC)\d.*|.+-(AS|IT|OT)\d*")
 
 
 def read_probe_map(path: Path, probes: Sequence[str], report: Report) -> dict[str, str]:
-    """For those of `probes` that are annotated: a symbol, or SEVERAL_GENES."""
+    """Return a symbol, or SEVERAL_GENES, for each of `probes` that the file annotates."""
     with open_table(path, "probes", report) as table:
         if table.kind == "GEO series matrix" or len(table.columns) < 2:
             raise UserError(f"{table.name} is not a probe map. Give the platform's table, or probe and gene columns.")

@@ -28,7 +28,7 @@ _NAMED = (
 
 
 def best_quantity(names: list[str]) -> str | None:
-    """The one to read, if all of them are different quantities."""
+    """Return the column to read if all `names` are different quantities, or else None."""
     if not names or len(set(names)) < len(names):
         return None
     known = [name for name in names if words(name) in _QUANTITIES]
@@ -48,7 +48,7 @@ def by_strand(matrix: Matrix, column: str) -> str:
 
 
 def one_quantity(table: Table, matrix: Matrix) -> Matrix:
-    """Where every sample has a column for each of several quantities."""
+    """Return the matrix with one column for each sample, if it has one for each of several quantities."""
     pairs = _stacked(table, matrix.columns) or _joined(matrix.columns)
     samples, quantities = (list(dict.fromkeys(pair[at] for pair in pairs)) for at in (0, 1))
     best = best_quantity(quantities)

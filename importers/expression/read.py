@@ -41,6 +41,7 @@ class Expression:
 
 
 def read_expression(path: Path, probes: Path | None, report: Report) -> Expression:
+    """Return the file as samples × genes on a log scale. `probes` is a table from probes or transcripts to genes."""
     table, matrix = read_sample_files(Path(path), report) or _read_one_table(path, probes is not None, report)
     report.detected.setdefault("orientation", "genes_in_rows")
     samples = _distinct_samples(table, matrix.columns)

@@ -27,7 +27,7 @@ class Scale:
 
 
 def detect_scale(values: np.ndarray, stated: Stated) -> Scale:
-    """Of genes × samples, given what the file's names say about them."""
+    """Return the transform that `values` (genes × samples) need. `stated` is what the file's names call them."""
     probed = _probe(values)
     # A few genes' counts may all be small.
     if _is_linear(probed) or (stated == "counts" and probed.min() >= 0 and not (probed % 1).any()):

@@ -96,7 +96,7 @@ _NAMES = _Names()
 
 
 def match_gene(identifier: str, *, entrez: bool = False) -> Match:
-    """By what is certain without context. A current symbol always stays itself."""
+    """Return the gene that an identifier is without doubt. With `entrez`, a number is looked up too."""
     if identifier in _NAMES.symbols:
         return Match(identifier, CURRENT)
     upper = identifier.upper()
@@ -129,7 +129,11 @@ def _match_pair(identifier: str, symbol: str, code: str) -> Match:
 
 
 def match_genes(identifiers: Sequence[str], *, entrez: bool = False, all_genes: bool = False) -> list[Match]:
-    """Also aliases and dates, which are safe only in a list of genes that does not hold the gene already."""
+    """Return `match_gene` of each identifier, and also read aliases and dates.
+
+    Those are safe only in a list of genes that does not hold the gene already. With `all_genes`, aliases are read
+    however few of the other identifiers are known.
+    """
     matches = {identifier: match_gene(identifier, entrez=entrez) for identifier in dict.fromkeys(identifiers)}
     unknown = [identifier for identifier, match in matches.items() if not match.known and identifier]
     present = {match.name for match in matches.values() if match.known}
@@ -195,6 +199,6 @@ def looks_like_entrez(identifiers: Iterable[str]) -> bool:
 
 
 def share_of_genes(identifiers: Sequence[str], *, entrez: bool = False) -> float:
-    """Judged on a few hundred, evenly spread."""
+    """Return the share of identifiers that are known genes, judged on a few hundred, evenly spread."""
     probed = identifiers[:: 1 + len(identifiers) // 500]
     return sum(match_gene(name, entrez=entrez).known for name in probed) / max(1, len(probed))

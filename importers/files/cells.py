@@ -42,16 +42,18 @@ def clean(cell: str) -> str:
 
 
 def clean_all(cells: pa.StringArray) -> np.ndarray:
+    """Return `clean` of each cell, as an array of objects."""
     distinct = cells.dictionary_encode()
     return np.array([clean(cell) for cell in distinct.dictionary.to_pylist()], object)[distinct.indices.to_numpy()]
 
 
 def is_missing(cell: str) -> bool:
+    """Return whether the cell is empty, or says NA in one of the usual ways."""
     return bool(_MISSING.fullmatch(cell))
 
 
 def to_number(cell: str, decimal: Decimal) -> float | None:
-    """NaN for a missing value, None for text."""
+    """Return the cell's number under this decimal mark: NaN for a missing value, and None for text."""
     if is_missing(cell) or _NO_NUMBER.fullmatch(cell):
         return math.nan
     cell = cell.translate(_AS_ASCII).removesuffix("%").rstrip()
@@ -63,7 +65,7 @@ def to_number(cell: str, decimal: Decimal) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    """With either decimal mark."""
+    """Return whether the cell is a number with either decimal mark."""
     if not cell or cell[0].isalpha():
         return False
     value = to_number(cell, "point")
@@ -72,6 +74,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
+    """Return whether the cell is neither a number nor missing."""
     return to_number(cell, "point") is None and to_number(cell, "comma") is None
 
 

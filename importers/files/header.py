@@ -33,15 +33,18 @@ class Header:
 
 
 def names_identifiers(name: str) -> bool:
+    """Return whether a column of this name holds identifiers of genes or samples."""
     name = words(name)
     return name in ("id", "name", "identifier") or bool(SAMPLE_HEADER.fullmatch(name) or GENE_HEADER.fullmatch(name))
 
 
 def filled(row: Row) -> int:
+    """Return the number of cells that are not empty."""
     return len(row.cells) - row.cells.count("")
 
 
 def extent(cells: list[str]) -> int:
+    """Return the number of cells up to the last one that is not empty."""
     return next((at + 1 for at in reversed(range(len(cells))) if cells[at]), 0)
 
 
@@ -50,6 +53,7 @@ def is_comment(row: Row) -> bool:
 
 
 def find_header(top: list[Row], given_row: int | None) -> Header | None:
+    """Return the header among a sheet's `top` rows: the row numbered `given_row`, or else the likeliest."""
     rows = [row for row in top if filled(row)]
     header = next((row for row in rows if row.number == given_row), None) if given_row else _likeliest(rows)
     if header is None:

@@ -14,6 +14,7 @@ MAX_GENE_SET_CELLS = 10_000_000
 
 
 def check_bytes(name: str, size: int, *, whole: bool = False) -> None:
+    """Refuse the file `name` if `size` is over the limit, which is lower for one that is held in memory `whole`."""
     limit = MAX_WHOLE_BYTES if whole else MAX_FILE_BYTES
     if size > limit:
         advice = "Save the table as CSV." if whole else "Keep only the samples that you need."
@@ -21,6 +22,7 @@ def check_bytes(name: str, size: int, *, whole: bool = False) -> None:
 
 
 def check_shape(name: str, rows: int, columns: int, *, workbook: bool = False) -> None:
+    """Refuse the file `name` if it has too many rows, columns or cells."""
     most_cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
     for count, limit, what in (
         (columns, MAX_COLUMNS, "columns"),

@@ -110,11 +110,13 @@ class Table:
 
     @cached_property
     def first_rows(self) -> list[list[str]]:
+        """The first rows below the header, each cut or padded to its width."""
         width = len(self.names)
         rows = [row for row in self.sheet.top if row.number > self.header.last_row and filled(row)]
         return [(row.cells + [""] * width)[:width] for row in rows if filled(row) > 1 or not is_comment(row)]
 
     def blocks(self) -> Iterator[Block]:
+        """Yield the body in blocks of rows. At its end, the file is entered in the report."""
         if not self.first_rows:
             raise UserError(f"{self.name} has a header but no rows of data.")
         rows = 0
@@ -204,6 +206,7 @@ class Table:
 def open_table(
     path: Path, role: str, report: Report, delimiter: str | None = None, member: Member | None = None
 ) -> Iterator[Table]:
+    """Yield the table in a file, or in one `member` of an archive. `role` picks among its sheets or members."""
     path = Path(path)
     label = report.label(role, path.name)
     with open_source(path, role, label, report, member) as source:
@@ -232,6 +235,7 @@ def _summary_label(cells: list[str]) -> str | None:
 
 
 def is_summary(label: str) -> bool:
+    """Return whether a row with this label is a total or a mean."""
     return bool(_SUMMARY_ROW.fullmatch(label))
 
 

@@ -101,6 +101,7 @@ class Catalogue:
         raise UserError("Give the accession of a GEO series, such as GSE33072.")
 
     def of_family(self, family: str, identifier: str, **own: Any) -> Entry:
+        """Return the entry that a family's template makes of an id. `own` replaces fields of it."""
         fields = json.loads(json.dumps(self._tables["families"][family]).replace("{id}", identifier))
         return self._entry(fields | own)
 
@@ -115,4 +116,5 @@ class Catalogue:
 
 @cache
 def load_catalogue() -> Catalogue:
+    """Return the bundled catalogue, which is shared between callers."""
     return Catalogue(CATALOGUE_FILE.read_text(encoding="utf-8"))

@@ -37,7 +37,7 @@ class Delivery:
     notes: list[str] = field(default_factory=list)
 
     def download(self, remote: Remote) -> Path:
-        """Raises DownloadError."""
+        """Return the path of the file once it has arrived, or raise DownloadError."""
         return Downloader(self.entry.publisher, self.report).fetch(remote, self.folder(remote.name))
 
     def add(self, remote: Remote) -> None:
@@ -52,6 +52,7 @@ class Delivery:
             self.fail(str(error), remote.page)
 
     def fail(self, message: str, page: str = "") -> None:
+        """List a failure, with the `page` where a person can get the file."""
         self.failures.append(Failure(message, self.entry.publisher.name, page or self.entry.page))
 
     def _add_members(self, remote: Remote) -> None:

@@ -9,6 +9,7 @@ from importers.report import Report
 
 
 def credit_note(entry: Entry) -> str:
+    """Return the note that keeps an entry's source and terms with its dataset."""
     terms = f"{entry.publisher.terms} ({entry.publisher.terms_address})"
     return f"Source: {entry.name}. Credit: {entry.credit}. Terms: {terms}"
 

@@ -24,6 +24,7 @@ _DRUG_COLUMNS = ["target", "pathway"]  # only where a screen gives them
 
 
 def read_responses(paths: Sequence[Path], samples: Samples, report: Report) -> tuple[pd.DataFrame, dict[str, Measure]]:
+    """Return the files' responses as samples × named responses, and each one's measure."""
     responses: list[Response] = []
     stated: dict[str, Measure] = {}
     listed: dict[str, Drug] = {}

@@ -51,6 +51,7 @@ class Screen:
 
 
 def is_dose_response(table: pd.DataFrame) -> bool:
+    """Return whether the header names a column of doses and one of readings."""
     return bool(_named(table, _DOSE) and _reading_columns(table))
 
 
@@ -62,7 +63,10 @@ def has_one_dose(table: pd.DataFrame, drug: str) -> bool:
 
 
 def fit_screen(table: pd.DataFrame, samples: Iterable[str] = (), choices: DoseChoices | None = None) -> Screen:
-    """`samples`, the expression table's, only settle which of several columns names the samples."""
+    """Return the IC50 and AUC of every curve in a table of readings by dose.
+
+    `samples`, the expression table's, only settle which of several columns names the samples.
+    """
     choices = choices or DoseChoices()
     readings, unit, notes = _readings(table, samples)
     columns = _reading_columns(table)

@@ -33,6 +33,7 @@ class Drug:
 
 
 def column_like(frame: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
+    """Return the first column whose name, as words, fits the pattern."""
     return next((name for name in frame.columns if pattern.fullmatch(words(name))), None)
 
 
@@ -79,6 +80,7 @@ def is_broad_id(name: str) -> bool:
 
 
 def with_listed_drugs(responses: list[Response], listed: dict[str, Drug], report: Report) -> list[Response]:
+    """Return the responses with the names, targets and pathways that a list of drugs gives them."""
     described, renamed = [], 0
     for response in responses:
         if drug := listed.get(_key(response.drug_id)) or listed.get(_key(response.drug)):

@@ -45,6 +45,7 @@ def is_potency(measure: Measure) -> bool:
 
 
 def may_be_potency(measure: Measure) -> bool:
+    """Return whether the measure is a potency, or is not known."""
     return is_potency(measure) or measure.name == Measure().name
 
 
@@ -69,6 +70,7 @@ def measure_in(name: str) -> Measure | None:
 
 
 def measure_rank(name: str) -> int:
+    """Return the place of a name's measure in the order of preference. One that states none comes last."""
     return next((rank for rank, _ in _found(name)), len(_MEASURES))
 
 

@@ -29,6 +29,7 @@ _SPREAD_COLUMN = re.compile(r"(.* )?(sd|se|sem|std|st ?dev)( copy \d+)?")
 
 
 def read_response_table(table: Table, samples: Samples) -> list[Response]:
+    """Return a response for each drug, screen, condition and measure in the table."""
     frame = _that_passed(table, table.text(needed_columns(table)))
     if frame.shape[1] == 1 and names_samples(frame.columns[0]):  # the export of a dataset without responses
         table.report.note(f"{table.name} names samples but holds no responses.")

@@ -45,6 +45,7 @@ def file_measure(table: Table) -> Measure:
 
 
 def holds_number(cell: str) -> bool:
+    """Return whether the cell is a number, perhaps with a bound, a spread or a unit."""
     return is_number(_UNIT.sub("", _SPREAD.sub("", _BOUND.sub("", cell))))
 
 

@@ -9,6 +9,7 @@ from storage.files import StoredTables, flush_to_disk
 
 
 def convert_dataset(folder: Path) -> None:
+    """Convert one source's folder in place. Gene sets and networks stay as they are."""
     tables = StoredTables(folder)
     for name in (name for name in WIDE_TABLES if name in tables):
         write_wide_table(folder, name, tables[name].reindex(range(len(tables["names"]))))
