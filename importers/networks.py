@@ -10,7 +10,7 @@ from analysis.wording import words
 from importers.expression.symbols import match_gene
 from importers.files.cells import is_text, to_number
 from importers.files.table import Table, open_table
-from importers.gene_sets import all_rows, gene_share, current_symbols
+from importers.gene_sets import all_rows, current_symbols, gene_share
 from importers.report import Report, quoted
 
 _SOURCE = re.compile(r"(source|from|regulator|tf)( gene ?symbol)?|(gene|node|protein|symbol|.*interactor) ?[1a]")
