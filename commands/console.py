@@ -1,6 +1,7 @@
 """Runs as a terminal sees them: running workers, and waiting for a run."""
 
 import itertools
+import re
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,7 @@ POLLS_PER_REPORT = 5
 
 
 def work_until_interrupted(store: Store) -> None:
+    """Keep this machine's workers going until Ctrl-C or SIGTERM."""
     store.require_own_folder()
     with suppress(KeyboardInterrupt), running_workers(store.settings):
         while True:
@@ -31,7 +33,7 @@ def work_until_interrupted(store: Store) -> None:
 
 
 def wait_for_run(store: Store, job: Job) -> Job:
-    """Ctrl-C cancels it."""
+    """Return the run once it has ended. Ctrl-C cancels it."""
     return next(iter(wait_for_runs(store, [job], f"Run {job.id}: {job.name}")), job)
 
 
@@ -76,11 +78,12 @@ def _show(state: Progress, shown: str) -> str:
 
 
 def split_pair(pair: str, option: str) -> tuple[str, str]:
-    key, equals, value = pair.partition("=")
-    if not (key and equals):
+    """Return the name and the value in an `option`'s NAME=VALUE. A name may be like 'status (1=dead)'."""
+    if not (found := re.fullmatch(r"((?:\([^()]*\)|\[[^\[\]]*\]|[^=])+)=(.*)", pair, re.DOTALL)):
         raise UserError(f"{option} takes a name, then '=' and a value, which '{pair}' is not.")
-    return key, value
+    return found[1], found[2]
 
 
 def print_json(document: Mapping[str, Any]) -> None:
+    """Write the document to standard output."""
     click.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2))  # NaN and infinity become null

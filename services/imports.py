@@ -30,7 +30,7 @@ from storage.previews import Uploads, discard_import, preview_folder, uploads_of
 from storage.schema import Job, Source
 from storage.sources import free_name
 from storage.store import Store
-from storage.uploads import discard_upload, find_upload, upload_path
+from storage.uploads import find_upload, upload_path
 from workers.kinds import Report
 
 # Corrections that describe one expression file, and would misread another.
@@ -56,14 +56,7 @@ def read_files(name: str, paths: Mapping[str, Sequence[Path]], recipe: Recipe) -
     def edit_samples(samples: pd.DataFrame, report: reading.Report) -> pd.DataFrame:
         return apply_labels(join_columns(entry, samples, report) if entry else samples, recipe.labels, report)
 
-    files = Files(
-        paths["expression"][0],
-        samples=paths.get("samples", []),
-        responses=paths.get("responses", []),
-        mutations=paths.get("mutations", []),
-        probes=next(iter(paths.get("probes", [])), None),
-    )
-    imported = import_dataset(name, files, Choices.model_validate(recipe.choices), edit_samples)
+    imported = import_dataset(name, Files.by_role(paths), Choices.model_validate(recipe.choices), edit_samples)
     return replace(imported, notes=[*([credit_note(entry)] if entry else []), *recipe.notes, *imported.notes])
 
 
@@ -113,6 +106,7 @@ def _carried_over(store: Store, earlier: Job, uploads: Uploads) -> Recipe:
 
 
 def run_import(store: Store, job: Job, report: Report) -> dict[str, Any]:
+    """Read the job's uploads into a preview, and return the job's outcome."""
     uploads: Uploads = job.spec["files"]
     paths = {role: [upload_path(store, job.owner_id, upload) for upload in ids] for role, ids in uploads.items()}
     return write_preview(store, job, paths, recipe_of(job), report)
@@ -157,35 +151,3 @@ def _corrected_again(dataset: Dataset, parts: Mapping[str, Any]) -> tuple[Design
     except UserError as error:
         return None, [f"Your corrections of the design do not fit these files, so it was detected afresh. {error}"]
     return design, ["Kept your corrections of the design."]
-
-
-def run_single_file(store: Store, job: Job, report: Report) -> dict[str, Any]:
-    """Gene sets, a network or a model: one file, with nothing to correct, so it is stored at once.
-
-    Its id comes from the job's, so that a repeated task stores nothing twice.
-    """
-    from importers.gene_sets import read_gene_sets, read_network
-    from services.runs import import_model
-    from storage.gene_lists import save_gene_sets, save_network
-
-    ((role, (upload_id,)),) = job.spec["files"].items()
-    path = upload_path(store, job.owner_id, upload_id)
-    report("Reading the file", 0.05)
-    if role == "model":
-        viewer = Viewer(job.owner_id, is_operator=job.owner_id is None)
-        outcome = {
-            "added": "The model is ready to apply.",
-            "run": import_model(store, viewer, job.name, path.read_bytes(), run_id=job.id[::-1]).id,
-        }
-    elif role == "gene_sets":
-        sets = read_gene_sets(path)
-        report("Storing", 0.9)
-        save_gene_sets(store, job.name, sets, owner_id=job.owner_id, source_id=job.id)
-        outcome = {"added": f"Its {len(sets):,} gene sets can now be chosen on the run form."}
-    else:
-        edges = read_network(path)
-        report("Storing", 0.9)
-        save_network(store, job.name, edges, owner_id=job.owner_id, source_id=job.id)
-        outcome = {"added": f"Its {len(edges):,} edges can now be chosen on the run form."}
-    discard_upload(store, job.owner_id, upload_id)
-    return outcome

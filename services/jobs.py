@@ -35,19 +35,20 @@ def submit_job(
     *,
     label: str = "Working",
     seconds: float = 0.0,
-    **columns: Any,
 ) -> Job:
-    """Queue one of `workers.kinds.KINDS`. `columns` sets more of the job, such as the `sources` that it reads."""
+    """Queue a job of one of `workers.kinds.KINDS`, and return it. `label` and `seconds` are for its progress bar."""
     stages = [{"label": label, "shards": 1, "seconds": seconds}]
-    return submit(store, Job(kind=kind, name=name, owner_id=viewer.user_id, spec=dict(spec), stages=stages, **columns))
+    return submit(store, Job(kind=kind, name=name, owner_id=viewer.user_id, spec=dict(spec), stages=stages))
 
 
 def submit(store: Store, job: Job) -> Job:
+    """Queue the job, and return it as stored."""
     submit_together(store, [job])
     return reload(store, job)
 
 
 def submit_together(store: Store, jobs: Sequence[Job], batch: Batch | None = None) -> None:
+    """Queue all the jobs or none, with the record of their `batch`. A full disk refuses them."""
     from workers.broker import dispatch  # the first page does not wait for Celery
 
     keep_reserve(store)
@@ -59,15 +60,17 @@ def submit_together(store: Store, jobs: Sequence[Job], batch: Batch | None = Non
 
 
 def cancel(store: Store, viewer: Viewer, job_id: object) -> None:
-    """A job that has ended stays as it is."""
+    """Cancel one of the viewer's jobs. One that has ended stays as it is."""
     queue.stop(store, owned(store, viewer, Job, job_id).id)
 
 
 def expected_seconds(stages: Sequence[Mapping[str, Any]], workers: float) -> float:
+    """Return how long the stages should take on this many workers."""
     return sum(stage["seconds"] / max(min(stage["shards"], workers), 1) for stage in stages)
 
 
 def progress(store: Store, job: Job) -> Progress:
+    """Return what the job is doing now, how far it has come and how long it may still take."""
     workers = live_workers(store)
     job = reload(store, job)
     if job.status in ENDINGS:

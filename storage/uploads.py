@@ -11,7 +11,7 @@ from typing import IO
 from analysis.errors import UserError
 from importers.files.limits import MAX_FILE_BYTES
 from storage.files import whole_folder
-from storage.space import DISK_FULL, RESERVE
+from storage.space import require_space
 from storage.store import Store
 
 
@@ -43,11 +43,10 @@ def safe_name(name: str) -> str:
 
 
 def receive(store: Store, owner_id: int | None, name: str, stream: IO[bytes], size: int) -> Path:
-    """Copy `size` bytes to a new upload, a piece at a time."""
+    """Copy `size` bytes to a new upload, a piece at a time, and return its path."""
     if size > MAX_FILE_BYTES:
         raise UserError(f"This file is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB. Compress it with gzip or zip.")
-    if size + 2 * RESERVE > shutil.disk_usage(store.home).free:
-        raise UserError(DISK_FULL)
+    require_space(store, size)
     folder = upload_folder(store, owner_id, secrets.token_hex(12))
     with whole_folder(folder) as staging, (staging / safe_name(name)).open("wb") as file:
         shutil.copyfileobj(stream, file, 2**20)
@@ -58,12 +57,14 @@ def receive(store: Store, owner_id: int | None, name: str, stream: IO[bytes], si
 
 
 def find_upload(store: Store, owner_id: int | None, upload_id: object) -> Path | None:
+    """Return the file of this owner's upload, or None if there is none."""
     if not (parts := re.fullmatch(rf"{owner_id or 0}-([0-9a-z]{{12,40}})", str(upload_id))):
         return None
     return next(upload_folder(store, owner_id, parts[1]).glob("[!.]*"), None)
 
 
 def upload_path(store: Store, owner_id: int | None, upload_id: object) -> Path:
+    """Return the file of this owner's upload, or refuse if it has gone."""
     if path := find_upload(store, owner_id, upload_id):
         return path
     raise UserError("An uploaded file is no longer there: files are kept for a day. Upload it again.")

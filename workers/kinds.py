@@ -17,9 +17,10 @@ Report = Callable[[str, float], None]
 KINDS = {
     "import": "services.imports:run_import",
     "download": "services.downloads:run_download",
-    "single_file": "services.imports:run_single_file",
+    "single_file": "services.single_files:run_single_file",
 }
 
 
 def find_kind(kind: str) -> Callable[[Store, Job, Report], dict[str, Any]]:
+    """Return the function that does a job of this kind."""
     return resolve_name(KINDS[kind])

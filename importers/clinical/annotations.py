@@ -22,7 +22,11 @@ _SAMPLE_IN_CLS = "sample in CLS order"
 def read_annotations(
     paths: Sequence[Path], own: pd.DataFrame, source: Table, samples: Samples, report: Report
 ) -> pd.DataFrame:
-    """`own` is what the expression file, `source`, says itself. Files join in whatever order lets them."""
+    """Return the files in `paths` as one typed table, with a row for each of the `samples`.
+
+    `own` is what the expression file, `source`, says itself. The file that matches the most samples joins first,
+    because its other names for them may let the next one join.
+    """
     samples.learn(own)
     annotations = _typed(source, own)
     waiting = [_read(path, samples, report) for path in paths]
@@ -123,8 +127,7 @@ def _typed_column(table: Table, cells: pd.Series) -> pd.Series:
     try:
         decimal = table.decimal(numbers)
     except AmbiguousFileError as doubt:
-        if doubt.question not in table.report.questions:
-            table.report.ask(doubt.question)
+        table.report.ask(doubt.question)
         table.report.note(f"{where} stays text. {doubt}")
         return as_text
     values = {cell: to_number(cell, decimal) for cell in distinct}
