@@ -30,7 +30,7 @@ def with_interval(name: str, effect: Effect) -> str:
     value, low, high = effect.value, effect.low, effect.high
     if value is None:
         return f"{name} could not be estimated"
-    chance = 0.5 if name in ("AUC", "Concordance") else 0
+    chance = 0.5 if name in ("AUC", "Concordance") else 1 if name.endswith(" ratio") else 0
     bounds = "" if low is None or high is None else f", 95% interval {_bound(low, chance)} to {_bound(high, chance)}"
     return f"{name} {signed(value, '.2f')}{bounds}"
 
@@ -85,7 +85,8 @@ def _evidence(score: ScoreTests, effect: Effect) -> str:
         return f"{p_text(score.shuffled_p)} by shuffling their outcomes"
     if score.pooled:
         pooled = with_interval(f"pooled {effect.metric.lower()}", effect)
-        return f"{pooled}; a test that takes the effect to be the same in every study would find one"
+        found = "one" if effect.verdict == "inconclusive" else "the reverse"
+        return f"{pooled}; a test that takes the effect to be the same in every study would find {found}"
     if score.hazard:
         return "no p-value could be estimated" if effect.p is None else p_text(effect.p)
     return with_interval("AUC" if score.auc else "rank correlation", effect)

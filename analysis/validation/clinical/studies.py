@@ -40,6 +40,6 @@ def allow_for_studies(score: ScoreTests, forests: Sequence[Forest]) -> ScoreTest
     pooled = next((each.pooled for each in forests if each.kind == kind and each.of == STUDIES), None)
     if pooled is None or len(pooled.weights) < MIN_STUDIES_TO_DECIDE or score.shuffled_p is not None:
         return score
-    if score.verdict in (None, "inconclusive") or pooled.effect.verdict != "inconclusive":
+    if score.verdict in (None, "inconclusive") or pooled.effect.verdict == score.verdict:
         return score
     return score.model_copy(update={"pooled": pooled.effect, "verdict": "inconclusive"})

@@ -14,7 +14,6 @@ from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.spec import Cohort, Spec
 from analysis.validation.clinical.across_cohorts import forests_across_cohorts
-from analysis.validation.clinical.subgroups import holm
 from analysis.validation.clinical.views import clinical_tables
 from benchmarks.calibration.clinical import CLINICAL, clinical_verdicts
 from benchmarks.calibration.sources import simulated_source
@@ -120,8 +119,17 @@ def test_an_interaction_is_found_where_it_is_and_is_exploratory_if_asked_later()
     assert cards(later)["Subgroups, OS (months)"].badge == "Exploratory"
 
 
-def test_holm_gives_what_p_adjust_does():
-    assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+def test_one_large_study_cannot_carry_a_verdict_against_all_the_others():
+    rng, study = np.random.default_rng(0), np.repeat(list("ABCDEFGHI"), [2000, *[30] * 8])
+    expression = pd.DataFrame(rng.normal(size=(len(study), 2)), columns=GENES[:2]).rename(index=str)
+    benefit = np.where(study == "A", 0.4, -1.0) * expression["G0"]
+    samples = pd.DataFrame({"os_months": rng.exponential(np.exp(benefit)), "os_event": 1.0, "study": study})
+    dataset = Dataset("trial", expression, samples.set_axis(expression.index), settled_design=Design(study="study"))
+    summary = marker_run("G0", cohort(), datasets=[dataset])[1].summary
+    (found,) = summary.cohorts
+    assert (found.score.hazard.verdict, found.clinical.forests[0].pooled.effect.verdict) == ("supported", "opposite")
+    assert summary.verdict == "inconclusive"
+    assert "would find the reverse" in summary.sentence
 
 
 def test_cohorts_are_pooled_with_each_patient_once_and_each_outcome_apart():
