@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.data.columns import known_text
 from analysis.data.covariates import column_of, read_covariates, read_subgroups
 from analysis.data.dataset import Dataset, Measure
+from analysis.data.detection.responses import names_bad_outcome
 from analysis.data.endpoints import Survival
 from analysis.data.grouping import Grouping, one_per_unit, read_grouping
 from analysis.data.labels import OutcomeLabels
@@ -23,7 +24,7 @@ from analysis.data.selection import (
     select_samples,
     selection_name,
 )
-from analysis.data.statuses import is_event, may_be_reversed, status_of
+from analysis.data.statuses import NO, YES, is_event, may_be_reversed, status_of
 from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.spec import Cohort, Observed, Train
@@ -34,9 +35,8 @@ OUTCOME_COLUMNS = ["time", "event", "responder", "observed"]
 MAX_RESPONSE_CLASSES = 12
 MAX_STATUSES = 6
 NEVER_A_STATUS = {"sex", "gender", "stage", "grade", "race"}
-YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
-RESPONDER = YES | {"r", "responder", "response", "sensitive", "cr", "pr", "cr/pr", "pcr", "dcb"}
-NON_RESPONDER = NO | {"nr", "non responder", "nonresponder", "no response", "resistant", "pd", "rd", "ndb"}
+RESPONDER = {"r", "responder", "response", "sensitive", "cr", "pr", "cr/pr", "pcr", "dcb"}
+NON_RESPONDER = {"nr", "non responder", "nonresponder", "no response", "resistant", "pd", "rd", "ndb"}
 
 
 @dataclass(frozen=True)
@@ -268,8 +268,10 @@ def _responders(dataset: Dataset, column: str, responder: str | list[str] | None
         flags = _named_flags(values, responder, f"{field}.responder")
     elif settled and not settled.question:
         flags = settled.read(dataset.samples, field)
-    else:
+    elif names_bad_outcome(column) or any(each.event == column for each in dataset.design.survival):
         flags = _read_flags(values, RESPONDER, NON_RESPONDER)
+    else:
+        flags = _read_flags(values, RESPONDER | YES, NON_RESPONDER | NO)
     if flags is None:
         message = f"'{column}' holds {listed(as_text(values).dropna().unique())}. Say which value means responder."
         raise UserError(message, field=f"{field}.responder")

@@ -12,7 +12,7 @@ from analysis.wording import words
 
 MAX_CLASSES = 12
 _NAME = re.compile(r"respon|recist|\bbor\b|\borr\b|disease control|\bdcr\b|benefit|\bdcb\b|\bpcr\b|sensitiv")
-_REVERSED_NAME = re.compile(r"\b(non|no|not) ?respon|resist")
+_BAD_OUTCOME = re.compile(r"\b(non|no|not) ?respon|resist|refractory|progress|relaps|recur|\b(event|dead|death|died)\b")
 _GENERAL_NAME = re.compile(r"label|class|phenotype|group|condition|status|(\w+ )*outcome( \w+)*")
 _RESPONDER = re.compile(
     r"r|respon(ders?|se|sive|ded)|sensitive|parental|cr|pr"
@@ -45,9 +45,15 @@ def find_responses(samples: pd.DataFrame) -> tuple[Responders, ...]:
     return tuple(sorted(found, key=lambda each: (not each.values, samples[each.column].nunique() > 2)))
 
 
+def names_bad_outcome(column: str) -> bool:
+    """Whether 1 or "yes" may mean no response in this column, as under "non_responder", "resistant" or "relapse"."""
+    name = header(column)
+    return bool(_BAD_OUTCOME.search(name)) and "free" not in name.split()
+
+
 def _meaning(value: str, name: str, *, is_named: bool) -> bool | None:
     if value in YES | NO:
-        return value in YES if is_named and not _REVERSED_NAME.search(name) else None
+        return value in YES if is_named and not names_bad_outcome(name) else None
     if _STABLE.fullmatch(value):
         return None if re.search("control|dcr|benefit", name) else False
     return True if _RESPONDER.fullmatch(value) else False if _NON_RESPONDER.fullmatch(value) else None

@@ -55,6 +55,10 @@ MISTAKES = [
         "holds",
     ),
     ([], cohort(label="arm"), "cohorts.0.responder", "which value"),
+    *(
+        ([with_columns(trial(), **{name: alternating(0, 1)})], cohort(label=name), "cohorts.0.responder", "which value")
+        for name in ("non_responder", "Resistant", "progressed", "relapse")
+    ),
     ([], cohort(label="response", responder="yes"), "cohorts.0.responder", "No sample has 'yes'"),
     ([], cohort(label="months", responder="1"), "cohorts.0.label", "60 different values"),
 ]
@@ -103,6 +107,15 @@ def test_several_values_may_mean_responder():
     dataset = with_columns(trial(), recist=["CR", "PR", "SD", "PD", None] * 12)
     outcomes = check_cohorts(inputs_for(dataset, **cohort(label="recist", responder="CR, PR")))[0]
     np.testing.assert_array_equal(outcomes.table["responder"][:5], [1, 1, 0, 0, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "responder", "other"),
+    [("pfs6", 1, 0), ("progression_free", "yes", "no"), ("resistance", "sensitive", "resistant")],
+)
+def test_plain_responders_need_not_be_named(name, responder, other):
+    inputs = inputs_for(with_columns(trial(), **{name: alternating(responder, other)}), **cohort(label=name))
+    assert check_cohorts(inputs)[0].table["responder"].tolist() == alternating(1, 0)
 
 
 def test_patients_censored_before_the_boundary_are_neither_class():
