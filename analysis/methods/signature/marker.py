@@ -87,7 +87,7 @@ def _pasted(text: str) -> Iterator[tuple[str, float]]:
         # A comma between digits is a decimal mark once another separator has set the number apart.
         line = re.sub(r"([\s;:=\"][-+]?\d),(?=\d)", r"\1.", line.partition("#")[0])
         words = re.findall(r"[^\s,;:=\"'()\[\]{}]+", re.sub(r"(?i)\bc\(|(?<=up|wn)[-_]?(regulated|genes)", " ", line))
-        named = [word for word in words if not _HEADER_WORD.fullmatch(word)]
+        named = _without_header(words)
         if len(named) > 1 and all(word.casefold() in SIGNS for word in named):
             columns = [SIGNS[word.casefold()] for word in named]
         elif columns:
@@ -97,6 +97,12 @@ def _pasted(text: str) -> Iterator[tuple[str, float]]:
             if named and named[0].casefold() in SIGNS:
                 sign = SIGNS[named.pop(0).casefold()]
             yield from ((gene, sign * weight) for gene, weight in _line(named))
+
+
+def _without_header(words: list[str]) -> list[str]:
+    """IDS is a gene, unless all the other words of its line are a header's, as in "GENE IDS"."""
+    named = [word for word in words if word == "IDS" or not _HEADER_WORD.fullmatch(word)]
+    return [] if named == ["IDS"] and len(words) > 1 else named
 
 
 def _line(words: list[str]) -> list[tuple[str, float]]:

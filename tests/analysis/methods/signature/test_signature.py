@@ -65,6 +65,11 @@ def test_so_do_weights(genes):
     assert marker(genes=genes).weights.to_dict() == {"GZMA": 2, "TGFB1": -0.5}
 
 
+@pytest.mark.parametrize("genes", ["Genes: GZMA, IDS", "GENE IDS\nGZMA\nIDS", "ids\nGZMA 1\nIDS 1"])
+def test_the_gene_ids_is_not_taken_for_a_header(genes):
+    assert marker(genes=genes).weights.to_dict() == {"GZMA": 1, "IDS": 1}
+
+
 @pytest.mark.parametrize(
     "options",
     [
