@@ -87,18 +87,8 @@ def prepare(inputs: Inputs, options: SpecificityOptions) -> Plan:
     own_arms[0] = _named(arms, [options.own_arm]) if options.own_arm else _own_arm(models[0], column, arms, cohorts)
     if own_arms[0] is None:
         raise UserError(f"Say which arm was given this model's drug: {listed(arms)}.", field="options.own_arm")
-    # The cohort's boundary between responders and others was chosen for its own arm.
-    by_arm = [
-        trial.model_copy(
-            update={
-                "where": trial.where | {column: arm},
-                "responder_after": _responder_after(
-                    [*cohorts, *(c for m in models for c in m.spec.cohorts)], trial, column, arm
-                ),
-            }
-        )
-        for arm in arms
-    ]
+    named = [*cohorts, *(cohort for model in models for cohort in model.spec.cohorts)]
+    by_arm = [_arm_cohort(trial, column, arm, named) for arm in arms]
     return Plan(with_cohorts(inputs, by_arm), arms, models, _titles(models), own_arms, notes)
 
 
@@ -204,6 +194,12 @@ def _named(arms: Sequence[str], names: Sequence[str | list[str] | None]) -> str 
 
 def _own_arm(parent: Parent, column: str, arms: list[str], cohorts: list[Cohort]) -> str | None:
     return _named(arms, [parent.model.scale.target, *(cohort.where.get(column) for cohort in cohorts)])
+
+
+def _arm_cohort(trial: Cohort, column: str, arm: str, named: list[Cohort]) -> Cohort:
+    """One arm of the trial. It has no covariates or subgroups: the test uses none, and one may not vary in an arm."""
+    own = {"where": trial.where | {column: arm}, "responder_after": _responder_after(named, trial, column, arm)}
+    return trial.model_copy(update=own | {"adjust_for": [], "subgroups": []})
 
 
 def _responder_after(cohorts: list[Cohort], trial: Cohort, column: str, arm: str) -> float | None:

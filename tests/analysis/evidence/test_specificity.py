@@ -82,6 +82,14 @@ def test_its_own_arm_has_the_figures_of_the_run_and_alike_models_are_told_apart(
     assert cells.hazard_ratio[cells.own_arm].tolist() == [finished()[1].summary.cohorts[0].survival.hazard.value] * 2
 
 
+def test_a_cohort_with_subgroups_by_arm_can_be_tested():
+    plain, split = (
+        evidence("specificity", finished(), cohorts=[Cohort(**SURVIVAL, subgroups=columns)])
+        for columns in ([], ["treatment"])
+    )
+    assert split.summary.sentence == plain.summary.sentence
+
+
 def test_arms_ignore_case_and_tiny_ones_are_left_out():
     trial = finished()[0].datasets[TRIAL]
     treatment = trial.samples.treatment.copy()
