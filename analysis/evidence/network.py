@@ -79,7 +79,7 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
     edges = edges.loc[edges["source"] != edges["target"], ["source", "target", "sign", "directed"]]
     whole = plan.parent.signature().query("weight != 0")
     signature = whole.head(options.genes).rename(columns={"direction": "role"})
-    linkers = find_linkers(edges, pd.Index(signature["gene"]), plan.parent.model.reference.genes.index)
+    linkers = find_linkers(edges, pd.Index(signature["gene"]), _candidates(plan.parent, edges))
     significant = linkers[linkers["q"] < options.max_q]
     varied = significant.drop_duplicates("touched")  # a gene family would fill the figure with one link
     nodes = pd.DataFrame({"gene": [*signature["gene"], *varied["gene"][: options.linkers]]})
@@ -108,6 +108,13 @@ def finish(plan: Plan, outputs: Outputs) -> Result:
         figures=NetworkFigures(network=options.network, max_q=options.max_q),
     )
     return Result(summary, {"network_genes": nodes, "network_edges": drawn.reset_index(drop=True), "linkers": linkers})
+
+
+def _candidates(parent: Parent, edges: pd.DataFrame) -> pd.Index:
+    """The genes that could have been in the signature: those of training or, if it was given, any of the network."""
+    if parent.model.training:
+        return parent.model.reference.genes.index
+    return pd.Index(pd.concat([edges["source"], edges["target"]]).unique())
 
 
 def find_linkers(edges: pd.DataFrame, signature: pd.Index, candidates: pd.Index) -> pd.DataFrame:

@@ -102,7 +102,10 @@ def has_training(inputs: Inputs) -> bool:
 
 def training_inputs(inputs: Inputs) -> Inputs:
     """The inputs of the model's own run, less any cohort that has been deleted since."""
-    spec = parents(inputs)[0].spec
+    parent = parents(inputs)[0]
+    spec = parent.spec
+    if parent.model.training is None:
+        raise UserError("This marker was given, so it has no training data.", field="based_on")
     if spec.train is None:
         raise UserError("This model was imported from a file, which holds no training data.", field="based_on")
     if spec.train.dataset not in inputs.datasets:

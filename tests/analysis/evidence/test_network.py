@@ -5,7 +5,8 @@ from scipy.stats import hypergeom
 from analysis.errors import UserError
 from analysis.evidence.network import find_linkers
 from knowledge.examples import PLANTED_MUTATION
-from tests.evidence_runs import as_imported, evidence, finished
+from tests.evidence_runs import as_imported, evidence, finished, run
+from tests.examples import small_inputs
 
 
 def edges(pairs, sign=0, directed=False):
@@ -41,6 +42,15 @@ def test_an_imported_model_and_an_unrelated_network_give_a_result_that_says_so()
     assert "none of the 60 heaviest" in result.summary.sentence
     assert "imported from a file" in result.summary.notes[0]
     assert "lacks 60" in result.summary.notes[1]
+
+
+def test_a_given_signature_has_linkers_among_all_genes_of_the_network():
+    parent = run(small_inputs("signature"))
+    genes, others = parent[1].model.genes[:3], [f"G{number}" for number in range(200)]
+    network = edges([*(("LINK", gene) for gene in genes), *(("HUB", gene) for gene in [*genes[:2], *others])])
+    result = evidence("network", parent, networks={"mine": network}, network="mine")
+    assert result.tables["network_genes"].query("role == 'linker'").gene.tolist() == ["LINK"]
+    assert "was given" in result.summary.notes[0]
 
 
 def test_an_unknown_network_is_refused():
