@@ -67,15 +67,14 @@ def check(inputs: Inputs, options: ApplyOptions) -> list[Stage]:
 
 def prepare(inputs: Inputs, options: ApplyOptions) -> Plan:
     """Return the plan, with the model of the run that this is evidence for."""
-    model = parents(inputs)[0].model
-    return Plan(with_cohorts_by_drug(inputs, model), options, model)
+    return Plan(inputs, options, parents(inputs)[0].model)
 
 
 def shard(plan: Plan, _: Shard) -> Tables:
     """Return each sample's indication: its value in the column that groups the samples."""
-    parts = []
-    for cohort, outcomes in zip(plan.inputs.spec.cohorts, check_cohorts(plan.inputs), strict=True):
-        dataset, column = plan.inputs.datasets[cohort.dataset], plan.options.group_by
+    inputs, parts = with_cohorts_by_drug(plan.inputs, plan.model), []
+    for cohort, outcomes in zip(inputs.spec.cohorts, check_cohorts(inputs), strict=True):
+        dataset, column = inputs.datasets[cohort.dataset], plan.options.group_by
         values = dataset.samples.get(column or dataset.design.tissue)
         if values is not None:
             normal = dataset.design.is_normal(dataset.samples)[outcomes.samples]

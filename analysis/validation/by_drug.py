@@ -160,7 +160,8 @@ def _take_over(found: Validation, tested: Validation, places: list[int], drug: s
     for name, table in tested.tables.items():
         own_rows = table.assign(cohort=table["cohort"].map(names)) if "cohort" in table else table
         before = found.tables.get(name, table[:0])
-        before = before[others] if name in ("predictions", "_cohort_genes") else before  # these two share their rows
+        # `_cohort_genes` names no cohort, but has the rows of `predictions`.
+        before = before[~before["cohort"].isin(names.values()) if "cohort" in before else others]
         found.tables[name] = pd.concat([before, own_rows], ignore_index=True) if len(before) else own_rows
     outdated = tuple(f"{name}: " for name in names.values())
     found.notes = list(dict.fromkeys([*(note for note in found.notes if not note.startswith(outdated)), *tested.notes]))

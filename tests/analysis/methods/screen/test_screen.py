@@ -16,6 +16,7 @@ from analysis.stats.intervals import held_out_correlation, held_out_within
 from analysis.validation.by_drug import NO_DRUG, validate_by_drug
 from knowledge.simulated_screen import MARKER_MUTATION, SCREEN, simulate_screen
 from tests import real_data
+from tests.evidence_runs import evidence
 from tests.in_process import run_in_process
 from tests.science_data import SURVIVAL, cell_lines, inputs_for, run, trial, with_columns
 
@@ -160,6 +161,21 @@ def test_each_arm_is_tested_against_its_own_drug_and_never_against_the_mean():
         np.testing.assert_allclose(own["score"], own[cohort.drug])
         assert cohort.score.effect.value == pytest.approx(alone.summary.cohorts[0].score.effect.value)
         assert own["group"].tolist() == alone.tables["predictions"]["group"].tolist()
+
+
+def test_a_tested_arm_is_described_once_and_by_its_own_drug():
+    patients = with_columns(trial(), arm=np.resize(["drug", "placebo"], 60), age=np.arange(60.0) + 20)
+    screen, alone = small_screen(patients), run(patients, cohorts=[SURVIVAL | {"where": {"arm": "drug"}}])
+    for name in ("exclusions", "characteristics"):
+        own = screen.tables[name].query("cohort == 'trial (drug)'").reset_index(drop=True)
+        pd.testing.assert_frame_equal(own, alone.tables[name])
+
+
+def test_applying_a_screen_tests_each_arm_once_when_some_patients_have_no_arm():
+    patients = with_columns(trial(), arm=np.resize(np.array(["drug", "noise", None]), 60))
+    parent = inputs_for(patients), small_screen(cohorts=[])
+    applied = evidence("apply", parent, cohorts=[Cohort(**SURVIVAL)])
+    assert [(each.drug, each.n) for each in applied.summary.cohorts] == [("Drug", 20), ("Noise", 20), (None, 60)]
 
 
 def test_a_spec_that_names_a_drug_and_all_drugs_tests_its_cohort_against_that_drug():
