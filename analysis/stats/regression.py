@@ -39,13 +39,6 @@ class Fit:
         """Wald's statistic of each coefficient."""
         return self.coefficient / self.standard_error
 
-    @property
-    def p(self) -> np.ndarray:
-        """Wald's two-sided p of each coefficient."""
-        from scipy.special import erfc
-
-        return erfc(abs(self.z) / math.sqrt(2))
-
     def effect(self, widen: float = 1.0, covariate: int = 0) -> Effect:
         """Return a single fit's ratio for one unit of a covariate. `widen` multiplies the standard error.
 

@@ -11,7 +11,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc
 
-from analysis.stats.enrichment import benjamini_hochberg
 from analysis.stats.logistic import logistic, mixed_strata, shrinkage
 from analysis.stats.regression import MAX_VARIANCE, Fit
 from analysis.stats.risk_sets import RiskSets
@@ -32,13 +31,12 @@ class Scan:
     """One value for each gene, from `n` samples. The coefficient is a log ratio for one SD within strata.
 
     As in `Fit`, it is infinite under separation and NaN for a gene that says nothing. `p` is the likelihood-ratio
-    test's, which holds better than Wald's for a gene with a few extreme values. `q` is Benjamini and Hochberg's.
+    test's, which holds better than Wald's for a gene with a few extreme values.
     """
 
     coefficient: np.ndarray
     standard_error: np.ndarray
     p: np.ndarray
-    q: np.ndarray
     n: int
 
 
@@ -121,5 +119,4 @@ def _scan(
             fit = general_fit(own)
             coefficient[gene], error[gene] = fit.coefficient[0], fit.standard_error[0]
             gain[gene] = np.nan if np.isnan(coefficient[gene]) else fit.log_likelihood - fit.null_log_likelihood
-    p = chdtrc(1, 2 * np.maximum(gain, 0))
-    return Scan(coefficient, error, p, benjamini_hochberg(p), len(rows))
+    return Scan(coefficient, error, chdtrc(1, 2 * np.maximum(gain, 0)), len(rows))

@@ -132,25 +132,10 @@ def cox(time: np.ndarray, event: np.ndarray, covariates: np.ndarray, strata: Str
     return Cox(coefficient, error, value, null, len(time))
 
 
-def cox_score(time: np.ndarray, event: np.ndarray, scores: np.ndarray, strata: Strata = None) -> np.ndarray:
-    """Return the z of Cox's score test for each row of `scores` (… × samples), with no fitting.
-
-    It is positive where a higher score has its events sooner, and 0 where a score is constant within every risk set.
-    """
-    risk_sets = RiskSets(time, event, strata)
-    x = centre_within(scores, strata)[..., risk_sets.order]
-    expected = risk_sets.expected_events()
-    mean = risk_sets.sums(x) / risk_sets.sums(np.ones(len(time)))
-    squares = x**2 @ expected
-    variance = squares - np.einsum("...e,...e->...", mean, mean)
-    excess = x[..., risk_sets.events].sum(axis=-1) - x @ expected
-    return excess / np.sqrt(np.where(variance > 1e-12 * squares, variance, np.inf))
-
-
 def martingale_residuals(time: np.ndarray, event: np.ndarray, strata: Strata = None) -> np.ndarray:
     """Return each sample's event less the events expected of it, with no covariate. They sum to 0 in each stratum.
 
-    Their product with a score is the numerator of `cox_score`, so they can stand in for a censored time.
+    Their product with a score is the numerator of Cox's score test, so they can stand in for a censored time.
     """
     risk_sets = RiskSets(time, event, strata)
     return event - risk_sets.expected_events()[np.argsort(risk_sets.order)]

@@ -32,12 +32,6 @@ class Likeness:
     distances: np.ndarray
 
 
-def find_twins(expression: pd.DataFrame, studies: pd.Series) -> pd.Series:
-    """A number for each sample, which near-identical samples share. `studies` are standardised separately."""
-    likeness = measure_likeness(expression, studies)
-    return pd.Series(twin_numbers(likeness) if likeness else np.arange(len(expression)), expression.index)
-
-
 def measure_likeness(expression: pd.DataFrame, studies: pd.Series) -> Likeness | None:
     """None where there are too few samples or genes to judge by."""
     if len(expression) < MIN_SAMPLES or (profiles := _profiles(expression, studies)).shape[1] < MIN_GENES:

@@ -37,7 +37,6 @@ MAX_MISSING_SHARE = 0.2
 class Outline:
     """What a run will train and test on."""
 
-    dataset: Dataset
     response: Response  # of each line
     genes: pd.Index  # shared with every cohort
     units: Units
@@ -216,7 +215,7 @@ def check_panel(inputs: Inputs, *, folds: int = 5, fewest_lines: int = MIN_LINES
     if response.values.nunique() == 1:
         message = f"The response to '{train.response}' is constant: all {len(units)} samples have the same value."
         raise UserError(f"{message} Choose another drug.", field="train.response")
-    return Outline(dataset, response, shared_genes(inputs), units, check_cohorts(inputs))
+    return Outline(response, shared_genes(inputs), units, check_cohorts(inputs))
 
 
 def outer_folds(inputs: Inputs, units: Units, count: int) -> np.ndarray:

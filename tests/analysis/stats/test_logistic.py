@@ -21,9 +21,9 @@ def test_a_fit_that_has_not_converged_gives_no_figure(monkeypatch):
     rng = np.random.default_rng(0)
     score = rng.normal(size=60)
     positive = rng.normal(score) > 0
-    assert np.isfinite(logistic(positive, score).p).all()
+    assert np.isfinite(logistic(positive, score).z).all()
     monkeypatch.setattr(regression, "MAX_NEWTON_STEPS", 2)
-    assert np.isnan(logistic(positive, score).p).all()
+    assert np.isnan(logistic(positive, score).z).all()
 
 
 def test_matched_pairs_give_the_conditional_odds_ratio():
@@ -43,5 +43,5 @@ def test_noise_in_many_small_strata_stays_at_chance():
 
 def test_one_class_or_a_repeated_covariate_gives_no_figure():
     score = np.random.default_rng(0).normal(size=30)
-    assert np.isnan(logistic(np.ones(30), score).p).all()
+    assert np.isnan(logistic(np.ones(30), score).z).all()
     assert np.isnan(logistic(np.arange(30) % 2, np.c_[score, 2 * score]).coefficient).all()

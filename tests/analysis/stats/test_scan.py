@@ -38,7 +38,7 @@ def test_awkward_genes_match_single_fits(kind):
     values[:, 131], values[:, 132] = 0.1, DATA["study"] / 10
     found = scan(kind, values)
     assert np.isinf(found.coefficient[130])
-    assert np.flatnonzero(np.isnan(found.q)).tolist() == [131, 132]
+    assert np.flatnonzero(np.isnan(found.p)).tolist() == [131, 132]
     _, fit, outcome = KINDS[kind]
     for gene in range(100, 131):
         x = centre_within(values[:, gene], DATA["study"])

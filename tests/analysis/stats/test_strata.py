@@ -4,7 +4,7 @@ import pytest
 from analysis.stats.correlation import pearson, spearman
 from analysis.stats.intervals import correlation_estimate, fisher_estimate
 from analysis.stats.logistic import logistic
-from analysis.stats.survival import concordance, cox, cox_score, log_rank, martingale_residuals, proportional_hazards_p
+from analysis.stats.survival import concordance, cox, log_rank, martingale_residuals, proportional_hazards_p
 from tests.science_data import frozen_cases
 
 CASES = frozen_cases("strata")
@@ -28,8 +28,6 @@ def test_stratified_figures_match_r(name):
     assert_fit(logistic(np.array(case["responder"]), np.c_[score, group], study), case["logistic"])
     assert log_rank(time, event, group == 1, strata=study) == pytest.approx(case["log_rank"])
     assert concordance(time, event, score, study) == pytest.approx(case["concordance"])
-    z = np.copysign(np.sqrt(case["score_test"]), case["cox_one"]["coefficient"][0])
-    assert cox_score(time, event, np.array([score, -3 * score, study / 10]), study) == pytest.approx([z, -z, 0])
     np.testing.assert_allclose(martingale_residuals(time, event, study), case["martingale"], atol=1e-9)
     assert pearson(score, time, study) == pytest.approx(case["pearson"])
     assert spearman(score, time, study) == pytest.approx(case["spearman"])
@@ -60,7 +58,6 @@ def test_a_score_that_only_knows_the_study_has_no_effect():
 
 def test_a_cohort_without_events_gives_no_figure():
     time, event, _, score, study = columns("plain")
-    assert cox_score(time, 0 * event, score, study) == 0
     assert np.isnan(concordance(time, 0 * event, score, study))
     assert cox(time, 0 * event, score, study).effect().p is None
 
