@@ -19,6 +19,7 @@ from analysis.methods.shared.panel import training_of
 from analysis.methods.shared.units import strata_words
 from analysis.stats.cutoffs import valley_or_median
 from analysis.stats.enrichment import benjamini_hochberg
+from analysis.stats.strata import shuffle_within
 from analysis.tables import Tables
 
 BLOCK = 2000  # permutations at a time
@@ -121,16 +122,9 @@ def count_extremes(events: Events, shard: Shard) -> Tables:
         x, y = (each.astype(np.float32) for each in _centred(events.mutated.iloc[:, chosen], events.response, groups))
         # The allowance makes ties count whatever their rounding.
         real = np.abs(y @ x) * (1 - 1e-4) - 1e-5 * y.std()
-        extremes = ((np.abs(_shuffled(y, groups, count, rng) @ x) >= real).sum(axis=0) for count in blocks)
+        extremes = ((np.abs(shuffle_within(y, groups, count, rng) @ x) >= real).sum(axis=0) for count in blocks)
         counts[f"extremes{suffix}"] = sum(extremes)
     return {"counts": counts}
-
-
-def _shuffled(values: np.ndarray, groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    shuffled = np.tile(values, (count, 1))
-    for rows in pd.Series(groups).groupby(groups).indices.values():
-        shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
-    return shuffled
 
 
 def _totals(outputs: Iterable[Tables]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.data.grouping import one_per_unit
 from analysis.stats.effect import Z95, Effect
-from analysis.stats.intervals import CROSS_VALIDATED, verdict_of
+from analysis.stats.intervals import CROSS_VALIDATED, two_sided_p, verdict_of
 from analysis.stats.logistic import logistic
 from analysis.stats.regression import Fit
 from analysis.stats.strata import centre_within
@@ -48,7 +48,7 @@ def interaction_test(rows: pd.DataFrame, arm: str) -> Effect:
     # A score that points the wrong way in its own arm is no marker for it, however much worse it does elsewhere.
     if verdict == "supported" and not difference + fit.coefficient[1] > 0:
         verdict = "inconclusive"
-    p = math.erfc(abs(difference) / error / math.sqrt(2))
+    p = two_sided_p(difference / error)
     return Effect(metric=METRIC, value=math.exp(difference), low=low, high=high, verdict=verdict, p=p, n=len(rows))
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.fingerprints import recognise
-from analysis.stats.matrices import BLOCK_VALUES, fill_gaps, moments, z_scores
+from analysis.stats.likeness import cosine_by_chance, nearest_direction, whitening
+from analysis.stats.matrices import fill_gaps, moments, z_scores
 
 MIN_PROBES_TO_MATCH = 16
 MIN_PAIRS_TO_REFIT = 5
@@ -24,19 +25,15 @@ def match_rescaled(found: np.ndarray, known: np.ndarray) -> np.ndarray:
     profiles, known_profiles = (pd.DataFrame(z_scores(each.T).T) for each in (found, known))
     exact = recognise(known_profiles, profiles, profiles.index)
     standard, target = z_scores(found), z_scores(known)
-    variances, axes = np.linalg.eigh(target.T @ target / len(target))
-    weights, kept = axes / np.sqrt(variances + 1), variances.clip(0) / (variances + 1)
+    weights, variances = whitening(target)
+    kept = variances.clip(0) / (variances + 1)
     if not kept.any():
         return exact
     dimensions = max(kept.sum() ** 2 / (kept**2).sum(), 2)
-    by_chance = np.sqrt(1 - (CHANCE_OF_MISTAKE / len(found) / len(known)) ** (2 / (dimensions - 1)))
+    sure = max(cosine_by_chance(CHANCE_OF_MISTAKE, len(found) * len(known), dimensions), MIN_LIKENESS)
 
-    nearest, likeness = _nearest(standard @ weights, target @ weights)
-    rows = np.where(
-        exact >= 0,
-        exact,
-        np.where(_unrivalled(nearest, likeness) & (likeness > max(by_chance, MIN_LIKENESS)), nearest, -1),
-    )
+    nearest, likeness = nearest_direction(standard @ weights, target @ weights)
+    rows = np.where((exact < 0) & _unrivalled(nearest, likeness) & (likeness > sure), nearest, exact)
     for _ in range(REFITS):
         paired = rows >= 0
         if paired.all() or len(set(rows[paired])) < MIN_PAIRS_TO_REFIT:
@@ -44,24 +41,12 @@ def match_rescaled(found: np.ndarray, known: np.ndarray) -> np.ndarray:
         # A part of the known samples, or a mixture with new ones, has other gene means. The pairs give the true scale.
         theirs = target[rows[paired]]
         standard = z_scores(found, paired) * theirs.std(axis=0, ddof=1) + theirs.mean(axis=0)
-        nearest, likeness = _nearest(standard @ weights, target @ weights)
+        nearest, likeness = nearest_direction(standard @ weights, target @ weights)
         limit = max(MIN_LIKENESS_AMONG_MATCHES, 1 - 3 * (1 - np.median(likeness[paired])))
-        rows = np.where(
-            ~paired & _unrivalled(nearest, likeness) & (likeness > min(limit, max(by_chance, MIN_LIKENESS))),
-            nearest,
-            rows,
-        )
+        rows = np.where(~paired & _unrivalled(nearest, likeness) & (likeness > min(limit, sure)), nearest, rows)
     return rows
 
 
 def _unrivalled(nearest: np.ndarray, likeness: np.ndarray) -> np.ndarray:
     """False where another sample is far nearer to the same known one: that is its repeat, and this only a relative."""
     return 1 - likeness <= 1.5 * (1 - pd.Series(likeness).groupby(nearest).transform("max").to_numpy()) + 1e-6
-
-
-def _nearest(points: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each point, the other that points most nearly its way, and the cosine between them."""
-    points, others = (each / np.linalg.norm(each, axis=1, keepdims=True).clip(1e-12) for each in (points, others))
-    blocks = np.array_split(points, len(points) * len(others) // BLOCK_VALUES + 1)
-    nearest = np.concatenate([(block @ others.T).argmax(axis=1) for block in blocks])
-    return nearest, np.einsum("ij,ij->i", points, others[nearest])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.data.fingerprints import MIN_PROBES, fingerprints, recognise
 from analysis.model.rescaled import MIN_PROBES_TO_MATCH, match_rescaled
+from analysis.stats.likeness import directions, whitening
 from analysis.stats.matrices import BLOCK_VALUES, take, z_scores
 from analysis.stats.strata import stratum_rows
 
@@ -115,14 +116,14 @@ def _mutual_nearest(found: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, n
 
     What many genes share, such as tissue, is weighted down.
     """
-    variances, axes = np.linalg.eigh(known.T @ known / len(known))
-    found, known = (each @ (axes / np.sqrt(variances + 1)) for each in (found, known))
+    weights, _ = whitening(known)
+    found, known = found @ weights, known @ weights
     nearest = _two_nearest(found, known)
     mutual = np.flatnonzero(_two_nearest(known, found)[nearest[:, 0], 0] == np.arange(len(found)))
     return mutual, nearest[mutual]
 
 
 def _two_nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    directions = others / np.linalg.norm(others, axis=1, keepdims=True).clip(1e-12)
+    others = directions(others)
     blocks = np.array_split(points, len(points) * len(others) // BLOCK_VALUES + 1)
-    return np.concatenate([np.argpartition(-block @ directions.T, 1)[:, :2].copy() for block in blocks])
+    return np.concatenate([np.argpartition(-block @ others.T, 1)[:, :2].copy() for block in blocks])

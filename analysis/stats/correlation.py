@@ -44,6 +44,11 @@ def correlate_known(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", x, y) / np.where(spread > 1e-12, spread, np.nan)
 
 
+def fisher_z(r: np.ndarray | float) -> np.ndarray:
+    """Return Fisher's transform of each correlation. It stays finite at ±1."""
+    return np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15))
+
+
 def log_p(r: np.ndarray, samples: np.ndarray | int) -> np.ndarray:
     """ln of the two-sided p of a correlation, also where p itself is too small for a float."""
     from scipy.special import betainc, betaln

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from analysis.stats.correlation import pearson
+from analysis.stats.correlation import fisher_z, pearson
 from analysis.stats.effect import Z95, Effect, Verdict
 from analysis.stats.matrices import mid_ranks
 from analysis.stats.strata import Strata, centre_within, rank_within, stratum_codes, stratum_rows
@@ -25,19 +25,14 @@ def two_sided_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
-def no_estimate(metric: str) -> Effect:
-    """Return an inconclusive effect with no numbers."""
-    return Effect(metric=metric)
-
-
 def fisher_estimate(metric: str, r: float, freedom: float, widen: float = 1.0, *, n: int | None = None) -> Effect:
     """Return the correlation `r` with the interval of Fisher's z, whose standard error is `widen` / √`freedom`.
 
     For a plain correlation `freedom` is the number of samples less 3. Where it is not, give that number as `n`.
     """
     if math.isnan(r) or freedom <= 0:
-        return no_estimate(metric)
-    centre, error = math.atanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)), widen / math.sqrt(freedom)
+        return Effect(metric=metric)
+    centre, error = float(fisher_z(r)), widen / math.sqrt(freedom)
     low, high = math.tanh(centre - Z95 * error), math.tanh(centre + Z95 * error)
     p, n, verdict = two_sided_p(centre / error), n or round(freedom) + 3, verdict_of(low, high)
     return Effect(metric=metric, value=r, low=low, high=high, verdict=verdict, standard_error=error, p=p, n=n)
@@ -56,7 +51,7 @@ def correlation_estimate(
     groups = (rows for rows in stratum_rows(strata, len(x)) if len(rows) > 1)
     variance = sum((x[rows] @ x[rows]) * (y[rows] @ y[rows]) / (len(rows) - 1) for rows in groups)
     if not variance > 0:
-        return no_estimate(metric)
+        return Effect(metric=metric)
     freedom = round(float((x @ x) * (y @ y) / variance) - 2, 10)
     return fisher_estimate(metric, pearson(x, y), freedom, widen * (SPEARMAN_ERROR if ranked else 1), n=len(x))
 
@@ -133,7 +128,7 @@ def auc_estimate(
     groups = [rows[~np.isnan(scores[rows])] for rows in stratum_rows(strata, len(scores))]
     groups = [rows for rows in groups if 0 < positive[rows].sum() < len(rows)]
     if not groups:
-        return no_estimate("AUC")
+        return Effect(metric="AUC")
     pairs = np.array([positive[rows].sum() * (~positive[rows]).sum() for rows in groups])
     value = float(np.average([auc(scores[rows], positive[rows]) for rows in groups], weights=pairs))
     half_size = np.average([len(rows) / 2 for rows in groups], weights=pairs)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from analysis.stats.correlation import fisher_z
 from analysis.stats.effect import Effect, Figures
 from analysis.stats.intervals import verdict_of
 
@@ -78,7 +79,7 @@ def _scale(metric: str) -> tuple[Callable, Callable]:
     if metric.startswith(("Hazard ratio", "Odds ratio")):
         return np.log, lambda y: np.exp(np.clip(y, -700, 700))
     if metric.startswith(("Pearson", "Spearman")):
-        return lambda r: np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)), np.tanh
+        return fisher_z, np.tanh
     if metric.startswith("AUC"):
         return lambda area: area - 0.5, lambda y: np.clip(y + 0.5, 0, 1)
     raise ValueError(f"No scale is known on which to pool {metric!r}.")

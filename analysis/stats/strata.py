@@ -21,6 +21,14 @@ def stratum_rows(strata: Strata, count: int) -> list[np.ndarray]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]) if count else []
 
 
+def shuffle_within(values: np.ndarray, strata: Strata, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Return `count` × samples: shuffles of the vector `values`, in which each value stays in its stratum."""
+    shuffled = np.tile(values, (count, 1))
+    for rows in stratum_rows(strata, len(values)):
+        shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
+    return shuffled
+
+
 def centre_within(values: np.ndarray, strata: Strata) -> np.ndarray:
     """Subtract each stratum's mean along the last axis, which has no gaps. A constant stratum becomes exactly 0."""
     values = np.asarray(values, dtype=float)

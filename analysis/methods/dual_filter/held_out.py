@@ -11,6 +11,7 @@ from analysis.methods.dual_filter.fitness import fitness
 from analysis.methods.dual_filter.kernels.forest import Forests
 from analysis.methods.dual_filter.plan import Plan
 from analysis.methods.dual_filter.survivors import Survivors
+from analysis.stats.correlation import fisher_z
 from analysis.stats.effect import Effect
 from analysis.stats.intervals import verdict_of
 
@@ -36,7 +37,7 @@ def permutation_test(r: float, null: np.ndarray) -> Effect:
 
     The interval is r minus the null's 97.5% and 2.5% points, on Fisher's scale. It excludes 0 exactly when p ≤ 0.05.
     """
-    z, null_z = (np.arctanh(np.clip(values, -1 + 1e-12, 1 - 1e-12)) for values in (r, np.sort(null)))
+    z, null_z = fisher_z(r), fisher_z(np.sort(null))
     outer = (len(null) + 1) // 40
     low, high = float(np.tanh(z - null_z[-outer])), float(np.tanh(z - null_z[outer - 1]))
     p = min(1.0, 2 * (1 + min((null >= r).sum(), (null <= r).sum())) / (len(null) + 1))

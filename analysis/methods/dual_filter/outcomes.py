@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.stats.strata import stratum_codes, stratum_rows
+from analysis.stats.strata import shuffle_within, stratum_codes
 
 TOLERANCE = 1e-9
 
@@ -42,10 +42,7 @@ class Outcomes:
 
     def shuffles(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Return `count` × patients positions that say whose outcome each patient gets, from their own stratum."""
-        orders = np.tile(np.arange(len(self)), (count, 1))
-        for rows in stratum_rows(self.strata, len(self)):
-            orders[:, rows] = rng.permuted(orders[:, rows], axis=1)
-        return orders
+        return shuffle_within(np.arange(len(self)), self.strata, count, rng)
 
     def benefit(self, among: np.ndarray | None = None, orders: np.ndarray | None = None) -> Benefit:
         """Return how the patients at positions `among` fared, or all. The others' outcomes are not read.

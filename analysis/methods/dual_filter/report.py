@@ -19,7 +19,7 @@ from analysis.model.scorers import LinearScorer, Scorer
 from analysis.result import Published, Result
 from analysis.stats.cutoffs import valley_or_median
 from analysis.stats.effect import Effect
-from analysis.stats.intervals import correlation_estimate, no_estimate
+from analysis.stats.intervals import correlation_estimate
 from analysis.stats.matrices import take
 
 
@@ -48,7 +48,7 @@ def without_model(plan: Plan, searched: Searched) -> Result:
     """Return the result of a run in which no model passed both filters."""
     findings = _search_findings(plan, searched)
     findings = replace(findings, notes=[wording.no_model(plan, searched.survivors), *findings.notes])
-    return _conclude(plan, None, findings, no_estimate(METRIC))
+    return _conclude(plan, None, findings, Effect(metric=METRIC))
 
 
 def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested) -> Result:

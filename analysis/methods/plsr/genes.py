@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.plsr.options import PlsrOptions
-from analysis.stats.correlation import unit_rows
+from analysis.stats.correlation import fisher_z, unit_rows
 from analysis.stats.enrichment import benjamini_hochberg
 from analysis.stats.matrices import moments
 
@@ -50,16 +50,12 @@ def correlate_genes(
     total, squares = np.zeros((2, genes.shape[1]))
     for start in range(0, permutations, PERMUTATIONS_AT_ONCE):
         shuffled = rng.permuted(np.tile(target, (min(PERMUTATIONS_AT_ONCE, permutations - start), 1)), axis=1)
-        null = _fisher_z(shuffled @ genes)
+        null = fisher_z(shuffled @ genes)
         total += null.sum(axis=0)
         squares += np.einsum("ij,ij->j", null, null)
     mean = total / permutations
     sd = np.sqrt(np.maximum(squares - permutations * mean**2, 0) / (permutations - 1))
     r = target @ genes
-    distance = np.abs(_fisher_z(r) - mean) / np.where(sd > 0, sd, np.inf)
+    distance = np.abs(fisher_z(r) - mean) / np.where(sd > 0, sd, np.inf)
     p = 2 * ndtr(-distance)
     return pd.DataFrame({"r": r, "p": p, "q": benjamini_hochberg(p)})
-
-
-def _fisher_z(r: np.ndarray) -> np.ndarray:
-    return np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.stats.correlation import fisher_z
 from analysis.stats.effect import Z95
-from analysis.stats.enrichment import benjamini_hochberg
 from analysis.stats.intervals import CROSS_VALIDATED, fold_strata
 from analysis.stats.matrices import moments
 
@@ -49,22 +49,18 @@ class Correlations:
     standard_error: np.ndarray
 
     @property
-    def _z(self) -> np.ndarray:
-        return np.arctanh(self.r.clip(-1 + 1e-15, 1 - 1e-15))
-
-    @property
     def low(self) -> np.ndarray:
-        return np.tanh(self._z - Z95 * self.standard_error)
+        return np.tanh(fisher_z(self.r) - Z95 * self.standard_error)
 
     @property
     def high(self) -> np.ndarray:
-        return np.tanh(self._z + Z95 * self.standard_error)
+        return np.tanh(fisher_z(self.r) + Z95 * self.standard_error)
 
     def p_above(self, r: float) -> np.ndarray:
         """Return twice the chance of so high an estimate, if the true one were `r`. It is 1 where there is none."""
         from scipy.special import ndtr
 
-        return np.nan_to_num(2 * ndtr((math.atanh(r) - self._z) / self.standard_error), nan=1.0).clip(max=1)
+        return np.nan_to_num(2 * ndtr((math.atanh(r) - fisher_z(self.r)) / self.standard_error), nan=1.0).clip(max=1)
 
 
 def marker_p(specific: Correlations, within: Correlations) -> np.ndarray:
@@ -74,14 +70,6 @@ def marker_p(specific: Correlations, within: Correlations) -> np.ndarray:
     drug the other way round. A marker must therefore go with the response itself too.
     """
     return np.maximum(specific.p_above(TRACE_R), within.p_above(0))
-
-
-def q_values(p: np.ndarray) -> np.ndarray:
-    """Return Benjamini and Hochberg's q over the drugs that have a `p`."""
-    q = np.full(len(p), np.nan)
-    if (tested := ~np.isnan(p)).any():
-        q[tested] = benjamini_hochberg(p[tested])
-    return q
 
 
 class Cells:

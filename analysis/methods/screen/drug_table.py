@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Measure
-from analysis.methods.screen.accuracy import MAX_Q, Cells, Judge, marker_p, mean_of_others, q_values, standardise
+from analysis.methods.screen.accuracy import MAX_Q, Cells, Judge, marker_p, mean_of_others, standardise
 from analysis.methods.screen.plan import Plan
 from analysis.methods.shared.panel import training_of
 from analysis.stats.correlation import log_p
+from analysis.stats.enrichment import benjamini_hochberg
 from analysis.stats.matrices import BLOCK_VALUES, moments
 from analysis.stats.strata import stratum_codes
 
@@ -33,12 +34,12 @@ def drug_table(plan: Plan, scores: Mapping[str, np.ndarray], best: Sequence[pd.D
     measures = [training_of(plan.inputs)[1].measures.get(drug, Measure()) for drug in responses]
     table = pd.DataFrame({"drug": responses.columns, "measure": plan.screen.labels, "n": spread.count})
     table = table.assign(mean=spread.mean, sd=sd).join(figures)
-    table = table.assign(q=q_values(table.pop("p").to_numpy()), own_marker=lambda rows: rows["q"] < MAX_Q)
+    table = table.assign(q=benjamini_hochberg(table.pop("p").to_numpy()), own_marker=lambda rows: rows["q"] < MAX_Q)
     for kind in KINDS:
         chosen = np.array([each[kind] for each in best])
         table[f"best_{kind}"] = np.array([*_names(plan, kind), None])[chosen[-1]]
         table[f"{kind}_folds"] = ((chosen[:-1] == chosen[-1]) & (chosen[-1] >= 0)).sum(axis=0)
-        table[f"{kind}_q"] = q_values(table.pop(f"{kind}_p").where(chosen[-1] >= 0).to_numpy())
+        table[f"{kind}_q"] = benjamini_hochberg(table.pop(f"{kind}_p").where(chosen[-1] >= 0).to_numpy())
     return table.assign(target=[each.target for each in measures], pathway=[each.pathway for each in measures])
 
 

@@ -7,11 +7,12 @@ from analysis.data.selection import selection_name
 from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.methods.ridge.responses import read_drugs
-from analysis.methods.screen.accuracy import MAX_Q, Judge, marker_p, mean_of_others, q_values, standardise
+from analysis.methods.screen.accuracy import MAX_Q, Judge, marker_p, mean_of_others, standardise
 from analysis.methods.screen.scorer import PanelScorer
 from analysis.methods.shared.panel import MIN_LINES, training_of
 from analysis.model.frozen import Model
 from analysis.spec import Observed, Train
+from analysis.stats.enrichment import benjamini_hochberg
 from analysis.validation.by_drug import DrugNames
 
 
@@ -59,7 +60,8 @@ def replicate(inputs: Inputs, model: Model, scorer: PanelScorer) -> tuple[pd.Dat
     found = judge.specific(predicted[:, shared])
     figures = {"n": judge.cells.known.sum(axis=0), "r": found.r, "low": found.low, "high": found.high}
     table = pd.DataFrame(
-        figures | {"q": q_values(marker_p(found, judge.within(predicted[:, shared])))}, index=drugs.index[shared]
+        figures | {"q": benjamini_hochberg(marker_p(found, judge.within(predicted[:, shared])))},
+        index=drugs.index[shared],
     ).add_prefix("replication_")
     again = table["replication_q"][drugs["own_marker"][shared]] < MAX_Q
     sentence = f"Of those, {len(again):,} were tested again in {name}, and {again.sum():,} replicate there."

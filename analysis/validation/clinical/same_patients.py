@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.stats.matrices import BLOCK_VALUES, mid_ranks, take, z_scores
+from analysis.stats.likeness import cosine_by_chance, nearest_direction, whitening
+from analysis.stats.matrices import mid_ranks, take, z_scores
 from analysis.tables import Tables
 
 PROFILE_GENES = 1500
@@ -91,10 +92,6 @@ def _look_alike(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
     if len(genes) < MIN_SHARED_GENES:
         return np.zeros(len(ours), dtype=bool)
     both = np.vstack([ours[genes], theirs[genes]]) / STEPS_PER_SD
-    variances, axes = np.linalg.eigh(both.T @ both / len(both))
-    both = both @ (axes / np.sqrt(variances + 1))
-    both /= np.linalg.norm(both, axis=1, keepdims=True).clip(1e-12)
-    blocks = np.array_split(both[: len(ours)], len(ours) * len(theirs) // BLOCK_VALUES + 1)
-    likeness = np.concatenate([(block @ both[len(ours) :].T).max(axis=1) for block in blocks])
-    by_chance = np.sqrt(1 - (CHANCE_OF_MISTAKE / len(ours) / len(theirs)) ** (2 / (len(genes) - 1)))
-    return likeness > max(by_chance, MIN_LIKENESS)
+    both = both @ whitening(both)[0]
+    _, likeness = nearest_direction(both[: len(ours)], both[len(ours) :])
+    return likeness > max(cosine_by_chance(CHANCE_OF_MISTAKE, len(ours) * len(theirs), len(genes)), MIN_LIKENESS)

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 
+from analysis.stats.differences import holm
 from analysis.stats.multivariable import MIN_EVENTS_PER_COEFFICIENT
 from analysis.stats.regression import likelihood_ratio_p
 from analysis.validation.clinical.endpoint import Endpoint
@@ -19,19 +19,13 @@ def split_into_subgroups(endpoint: Endpoint, columns: pd.DataFrame, planned: Col
     columns = columns.reindex(endpoint.rows["unit"])
     splits = [_split(endpoint, columns[name], exploratory=name not in planned) for name in columns]
     tested = {split.column: split.interaction_p for split in splits if split.interaction_p is not None}
-    corrected = dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
+    corrected = dict(zip(tested, holm(list(tested.values())).tolist(), strict=True))
     return Subgroups(
         kind=endpoint.kind,
         label=endpoint.label,
         overall=endpoint.part("All patients", MIN_EVENTS_PER_COEFFICIENT),
         splits=[split.model_copy(update={"corrected_p": corrected.get(split.column)}) for split in splits],
     )
-
-
-def holm(p: np.ndarray) -> np.ndarray:
-    """Return Holm's corrected p-values, in the order given."""
-    order = np.argsort(p)
-    return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)[np.argsort(order)]
 
 
 def _split(endpoint: Endpoint, groups: pd.Series, *, exploratory: bool) -> Split:
