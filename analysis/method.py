@@ -1,7 +1,7 @@
 """A method is three pure functions: prepare, compute one shard, finish."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset, GeneSets
 from analysis.fields import Strict
 from analysis.result import Result
-from analysis.spec import OutcomeKind, Spec
+from analysis.spec import Cohort, OutcomeKind, Spec
 from analysis.tables import Tables
 
 Options = TypeVar("Options", bound=Strict)
@@ -30,6 +30,15 @@ class Inputs:
     networks: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # source, target, sign (-1, 0, 1), directed
     earlier: Sequence[tuple[Spec, Result]] = ()  # the runs in `spec.based_on`
     current_symbols: Callable[[Sequence[str]], list[str]] = list  # resolves gene identifiers as an import does
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any dataset of the run is simulated."""
+        return any(self.datasets[name].simulated for name in self.spec.dataset_names())
+
+    def with_cohorts(self, cohorts: list[Cohort]) -> "Inputs":
+        """Return these inputs with the `cohorts` in place of the spec's."""
+        return replace(self, spec=self.spec.model_copy(update={"cohorts": cohorts}))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from analysis.method import Inputs
 from analysis.model.frozen import Model
 from analysis.model.signature import signature_table
 from analysis.result import Summary
-from analysis.spec import Cohort, Spec
+from analysis.spec import Spec
 from analysis.tables import Tables
 from analysis.validation.by_drug import DrugNames, ManyDrugs, cohorts_by_drug
 from analysis.validation.result import CohortResult
@@ -57,7 +57,7 @@ def _of_one_drug(parent: Parent, inputs: Inputs) -> Parent:
     spec, names = parent.spec, DrugNames.by_size(scorer.line_counts)
     given = spec.options.get("drug_given") or (spec.train.response if spec.train else None)
     own = cohorts_by_drug(
-        with_cohorts(inputs, [each for each in spec.cohorts if each.dataset in inputs.datasets]), names, given
+        inputs.with_cohorts([each for each in spec.cohorts if each.dataset in inputs.datasets]), names, given
     )
     asked = list(dict.fromkeys(drug for _, drug in cohorts_by_drug(inputs, names, given) if drug))
     if len(asked) > 1 and inputs.spec.method != "specificity":
@@ -84,14 +84,9 @@ def earlier_cohorts(parent: Parent) -> list[tuple[CohortResult, pd.DataFrame]]:
     return [] if rows is None else [(each, rows[rows["cohort"] == each.name]) for each in parent.summary.cohorts]
 
 
-def with_cohorts(inputs: Inputs, cohorts: list[Cohort]) -> Inputs:
-    """Return the inputs with these cohorts in place of the spec's."""
-    return replace(inputs, spec=inputs.spec.model_copy(update={"cohorts": cohorts}))
-
-
 def inherit_cohorts(inputs: Inputs) -> Inputs:
     """With the cohorts of the model's run, unless the spec names its own."""
-    return inputs if inputs.spec.cohorts else with_cohorts(inputs, parents(inputs)[0].spec.cohorts)
+    return inputs if inputs.spec.cohorts else inputs.with_cohorts(parents(inputs)[0].spec.cohorts)
 
 
 def has_training(inputs: Inputs) -> bool:
@@ -111,7 +106,7 @@ def training_inputs(inputs: Inputs) -> Inputs:
     if spec.train.dataset not in inputs.datasets:
         message = f"The training dataset '{spec.train.dataset}' has been deleted, or is not yours to open."
         raise UserError(message, field="based_on")
-    return with_cohorts(replace(inputs, spec=spec), [each for each in spec.cohorts if each.dataset in inputs.datasets])
+    return replace(inputs, spec=spec).with_cohorts([each for each in spec.cohorts if each.dataset in inputs.datasets])
 
 
 def check_coverage(model: Model, inputs: Inputs) -> int:

@@ -11,7 +11,7 @@ from analysis.data.outcomes import read_outcomes
 from analysis.data.selection import as_text, find_dataset, require_matches, sample_column
 from analysis.errors import UserError
 from analysis.evidence.interaction import interaction_test
-from analysis.evidence.parent import Parent, check_coverage, inherit_cohorts, parents, with_cohorts
+from analysis.evidence.parent import Parent, check_coverage, inherit_cohorts, parents
 from analysis.fields import Strict, option
 from analysis.method import Inputs, Method, Outputs, Shard, Stage
 from analysis.result import Result, Summary
@@ -89,7 +89,7 @@ def prepare(inputs: Inputs, options: SpecificityOptions) -> Plan:
         raise UserError(f"Say which arm was given this model's drug: {listed(arms)}.", field="options.own_arm")
     named = [*cohorts, *(cohort for model in models for cohort in model.spec.cohorts)]
     by_arm = [_arm_cohort(trial, column, arm, named) for arm in arms]
-    return Plan(with_cohorts(inputs, by_arm), arms, models, _titles(models), own_arms, notes)
+    return Plan(inputs.with_cohorts(by_arm), arms, models, _titles(models), own_arms, notes)
 
 
 def check(inputs: Inputs, options: SpecificityOptions) -> list[Stage]:

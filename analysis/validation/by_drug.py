@@ -1,7 +1,6 @@
 """A model of many drugs on cohorts: each cohort's outcomes are tested against the drug that it was given."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Protocol, Self, runtime_checkable
 
 import pandas as pd
@@ -12,9 +11,7 @@ from analysis.method import Inputs
 from analysis.model.frozen import Model
 from analysis.model.signature import viewed_genes
 from analysis.spec import Cohort
-from analysis.validation.clinical.wording import clinical_methods
-from analysis.validation.cohorts import Tested, Validation, validate
-from analysis.validation.wording import validation_methods
+from analysis.validation.cohorts import Tested, Validation, cohorts_methods, validate
 
 NO_DRUG = (
     "No treatment column names a drug of the screen, so these samples are scored but their outcomes are not tested. "
@@ -78,7 +75,7 @@ def with_cohorts_by_drug(inputs: Inputs, model: Model) -> Inputs:
     if not isinstance(model.scorer, ManyDrugs):
         return inputs
     pairs = cohorts_by_drug(inputs, DrugNames.by_size(model.scorer.line_counts), None)
-    return _with(inputs, [cohort for cohort, _ in pairs])
+    return inputs.with_cohorts([cohort for cohort, _ in pairs])
 
 
 def has_outcomes(cohort: Cohort) -> bool:
@@ -121,7 +118,7 @@ def validate_by_drug(
     pairs = cohorts_by_drug(inputs, DrugNames.by_size(scorer.line_counts), drug_given)
     kept = {"dataset", "where", "exclude", "unit", "strata"}
     found = validate(
-        model, _with(inputs, [Cohort(**cohort.model_dump(include=kept)) for cohort, _ in pairs]), reuse=reuse
+        model, inputs.with_cohorts([Cohort(**cohort.model_dump(include=kept)) for cohort, _ in pairs]), reuse=reuse
     )
     # A stored cutoff is that of the mean, so a reused mapping cannot serve one drug.
     drugs = [None if reuse else drug for _, drug in pairs]
@@ -129,7 +126,7 @@ def validate_by_drug(
         places = [place for place, given in enumerate(drugs) if given == drug]
         tested = validate(
             scorer.drug_model(model, drug),
-            _with(inputs, [pairs[place][0] for place in places]),
+            inputs.with_cohorts([pairs[place][0] for place in places]),
             genes=list(viewed_genes(model)),
             earlier=[each for each in earlier if each[0].drug == drug],
         )
@@ -141,13 +138,8 @@ def validate_by_drug(
             )
             found.notes.append(f"{result.name}: {reason}")
     found.notes += [MEAN_SCORE] * (not all(drugs))
-    paragraphs = validation_methods(found.cohorts), clinical_methods([cohort.clinical for cohort in found.cohorts])
-    found.methods_text = " ".join(filter(None, paragraphs))
+    found.methods_text = cohorts_methods(found.cohorts)
     return found
-
-
-def _with(inputs: Inputs, cohorts: list[Cohort]) -> Inputs:
-    return replace(inputs, spec=inputs.spec.model_copy(update={"cohorts": cohorts}))
 
 
 def _take_over(found: Validation, tested: Validation, places: list[int], drug: str) -> None:

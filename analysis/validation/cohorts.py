@@ -101,9 +101,14 @@ def validate(
         found.tables[name] = pd.concat([part[name] for part in parts if name in part], ignore_index=True)
     if any(cohort.harmonisation in ("combat", "joint-combat") for cohort in found.cohorts):
         found.notes.append(RELATIVE_GROUPS)
-    paragraphs = validation_methods(found.cohorts), clinical_methods([cohort.clinical for cohort in found.cohorts])
-    found.methods_text = " ".join(filter(None, paragraphs))
+    found.methods_text = cohorts_methods(found.cohorts)
     return found
+
+
+def cohorts_methods(cohorts: list[CohortResult]) -> str:
+    """Return the methods text on how the scored `cohorts` were tested, adjusted and pooled."""
+    paragraphs = validation_methods(cohorts), clinical_methods([cohort.clinical for cohort in cohorts])
+    return " ".join(filter(None, paragraphs))
 
 
 def _tested_before(rows: pd.DataFrame, dataset: str, samples: pd.Index, tested: Sequence[Tested]) -> Tested | None:

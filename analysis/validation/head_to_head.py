@@ -1,7 +1,5 @@
 """Two models on the same patients: which is more accurate, and whether one adds to the other."""
 
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 
@@ -14,8 +12,8 @@ from analysis.stats.multivariable import MIN_EVENTS_PER_COEFFICIENT, cox_table, 
 from analysis.stats.strata import centre_within
 from analysis.stats.survival import concordance
 from analysis.validation.assess import widening
+from analysis.validation.clinical.figures import EndpointKind
 
-EndpointKind = Literal["survival", "response"]
 OUTCOME_OF: dict[EndpointKind, list[str]] = {"survival": ["time", "event"], "response": ["responder"]}
 MIN_EVENTS = 2 * MIN_EVENTS_PER_COEFFICIENT
 

@@ -170,27 +170,29 @@ def _row_numbers(table: pd.DataFrame) -> pd.Series:
 
 
 def with_units(design: Design, names: pd.Index, keys: Keys) -> Design:
-    """The design with the units that the keys make, each named after its first sample."""
+    """Return the design with the units that the `keys` make of the samples `names`, each named after its first."""
+    units = np.arange(len(names))
+    signs: list[UnitSign] = []
+    for sign, key in keys:
+        if key.dropna().duplicated().any():
+            before, units = units.max(), join_samples([pd.Series(units), key])
+            if units.max() < before and sign not in signs:
+                signs.append(sign)
+    first = pd.Series(names.astype(str), names.astype(str)).groupby(units).transform("first")
+    shared = first[pd.Index(units).duplicated(keep=False)].to_dict()
+    return design.model_copy(update={"shared_units": shared, "unit_signs": tuple(signs)})
+
+
+def join_samples(keys: Sequence[pd.Series]) -> np.ndarray:
+    """Number the samples from 0, in order of appearance, so that those with the same value in any key share a number.
+
+    Each of the `keys` has one value for each sample. A missing value joins nothing.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count = len(names)
-    places, links, units = pd.Series(np.arange(count)), [], np.arange(count)
-    signs: list[UnitSign] = []
-    for sign, key in keys:
-        if not key.dropna().duplicated().any():
-            continue
-        links.append(places.groupby(key.to_numpy()).transform("min").fillna(places).to_numpy(int))
-        graph = coo_array(
-            (np.ones(count * len(links)), (np.tile(places, len(links)), np.hstack(links))), (count, count)
-        )
-        before, units = units.max(), connected_components(graph, directed=False)[1]
-        if units.max() < before and sign not in signs:
-            signs.append(sign)
-    first = places.groupby(units).transform("min")
-    shared = {
-        str(names[at]): str(names[lead])
-        for at, lead in enumerate(first.where(first.duplicated(keep=False), -1))
-        if lead >= 0
-    }
-    return design.model_copy(update={"shared_units": shared, "unit_signs": tuple(signs)})
+    count = len(keys[0])
+    places = pd.Series(np.arange(count))
+    firsts = [places.groupby(key.to_numpy()).transform("min").fillna(places).to_numpy(int) for key in keys]
+    links = coo_array((np.ones(count * len(keys)), (np.tile(places, len(keys)), np.hstack(firsts))), (count, count))
+    return pd.factorize(connected_components(links, directed=False)[1])[0]

@@ -134,7 +134,10 @@ def _training_name(inputs: Inputs) -> str:
 
 def _about(inputs: Inputs, held_out: Effect) -> About:
     spec = inputs.spec
-    simulated = any(inputs.datasets[name].simulated for name in spec.dataset_names())
     return About(
-        method=spec.method, name=spec.name, training=_training_name(inputs), simulated=simulated, held_out=held_out
+        method=spec.method,
+        name=spec.name,
+        training=_training_name(inputs),
+        simulated=inputs.simulated,
+        held_out=held_out,
     )

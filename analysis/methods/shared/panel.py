@@ -101,7 +101,9 @@ class Panel:
 
     def held_out(self, scores: np.ndarray) -> Effect:
         """Return the headline: how the lines' held-out `scores` correlate with the response, within any strata."""
-        return held_out_accuracy(scores, self.response, self.folds, self.units.strata, self.units.within)
+        if self.units.within:
+            return held_out_within(scores, self.response, self.folds, self.units.strata, self.units.within)
+        return held_out_correlation(scores, self.response, self.folds)
 
     def overall(self, scores: np.ndarray) -> Effect | None:
         """Return the same across strata, which a model earns by recognising tissues alone. None without strata."""
@@ -141,15 +143,6 @@ class Panel:
             fitted=scorer.score(pd.DataFrame(complete, columns=genes, copy=False)),
             seen=[(self.profiles, scores), *also_seen],
         )
-
-
-def held_out_accuracy(
-    scores: np.ndarray, observed: np.ndarray, folds: np.ndarray, strata: np.ndarray, within: str
-) -> Effect:
-    """Return the correlation of held-out `scores` with `observed`, within the `strata` that `within` names, if any."""
-    if within:
-        return held_out_within(scores, observed, folds, strata, within)
-    return held_out_correlation(scores, observed, folds)
 
 
 def training_of(inputs: Inputs) -> tuple[Train, Dataset]:

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.data.design import Design
 from analysis.data.detection.twins import bears_out, measure_likeness, twin_numbers
-from analysis.data.detection.units import with_units
+from analysis.data.detection.units import join_samples
 from analysis.wording import listed
 
 MAX_REPLICATES = 6  # a class with more units than this in one study is taken to hold different lines
@@ -24,7 +23,7 @@ def join_across_datasets(samples: pd.DataFrame, expression: pd.DataFrame) -> np.
     names = samples["own_name"].astype(str).str.casefold().str.replace(r"[\W_]", "", regex=True)
     keys = [pd.Series(twin_numbers(likeness)), *[names] * bears_out(likeness, names)]
     across = [key.where(samples["dataset"].groupby(key).transform("nunique") > 1) for key in keys]
-    return _joined(samples["unit"], across)
+    return join_samples([samples["unit"], *across])
 
 
 def join_within_classes(samples: pd.DataFrame, expression: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
@@ -47,7 +46,7 @@ def join_within_classes(samples: pd.DataFrame, expression: pd.DataFrame) -> tupl
         f"In {listed(pairs)}, the few samples of each class are far more alike than the two classes are, as replicates "
         "of one line would be. Each such study counts as one comparison."
     )
-    return _joined(units, [key]), [note]
+    return join_samples([units, key]), [note]
 
 
 def _is_one_pair(units: pd.DataFrame) -> bool:
@@ -62,10 +61,3 @@ def _is_one_pair(units: pd.DataFrame) -> bool:
     between = np.diff(classes.mean().to_numpy(), axis=0)[0] ** 2 / (1 / sizes).sum()
     ratios = between / np.maximum(within, 1e-12)
     return bool(np.nanmedian(ratios) > MAX_INFLATION * fdtri(1, len(units) - 2, 0.5))
-
-
-def _joined(units: pd.Series, keys: list[pd.Series]) -> np.ndarray:
-    """Also join the samples that share a value of any of the `keys`."""
-    rows = units.index.astype(str)
-    first = with_units(Design(), rows, [("expression", key) for key in (units, *keys)]).shared_units
-    return pd.factorize(np.array([first.get(row, row) for row in rows]))[0]

@@ -57,8 +57,7 @@ def prepare(inputs: Inputs, options: SignatureOptions) -> Plan:
         model = Model(LinearScorer(weights, 0.0), scale, given=Given("centre"))
     else:
         model = Model(LinearScorer(weights / weights.abs().sum(), 0.0), scale)
-    simulated = any(inputs.datasets[name].simulated for name in spec.dataset_names())
-    about = About(method=spec.method, name=spec.name, simulated=simulated)
+    about = About(method=spec.method, name=spec.name, simulated=inputs.simulated)
     return Plan(inputs, options, marker, replace(model, about=about))
 
 
