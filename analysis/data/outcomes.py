@@ -10,33 +10,21 @@ import pandas as pd
 from analysis.data.columns import known_text
 from analysis.data.covariates import column_of, read_covariates, read_subgroups
 from analysis.data.dataset import Dataset, Measure
-from analysis.data.detection.responses import names_bad_outcome
-from analysis.data.endpoints import Survival
 from analysis.data.grouping import Grouping, one_per_unit, read_grouping
 from analysis.data.labels import OutcomeLabels
+from analysis.data.outcome_columns import named_survival, read_responders
 from analysis.data.responses import read_response
 from analysis.data.selection import (
-    as_text,
     find_dataset,
-    matches,
-    require_matches,
-    sample_column,
     select_samples,
     selection_name,
 )
-from analysis.data.statuses import NO, YES, is_event, may_be_reversed, status_of
 from analysis.errors import UserError
 from analysis.method import Inputs
 from analysis.spec import Cohort, Observed, Train
 from analysis.stats.survival import kaplan_meier
-from analysis.wording import listed, words
 
 OUTCOME_COLUMNS = ["time", "event", "responder", "observed"]
-MAX_RESPONSE_CLASSES = 12
-MAX_STATUSES = 6
-NEVER_A_STATUS = {"sex", "gender", "stage", "grade", "race"}
-RESPONDER = {"r", "responder", "response", "sensitive", "cr", "pr", "cr/pr", "pcr", "dcb"}
-NON_RESPONDER = {"nr", "non responder", "nonresponder", "no response", "resistant", "pd", "rd", "ndb"}
 
 
 @dataclass(frozen=True)
@@ -114,7 +102,7 @@ def read_outcomes(
     if len(tumours) < len(samples):
         notes.append(f"Normal tissue, and so without a patient's outcome: {len(samples) - len(tumours):,}.")
     if cohort.time:
-        endpoint, sheet = _endpoint(dataset, cohort, cohort.time, field)
+        endpoint, sheet = named_survival(dataset, cohort, cohort.time, field)
         times, time_label = endpoint.read(sheet.loc[tumours], field), endpoint.label
         if endpoint.event is None and endpoint.uncensored:
             notes.append("There is no event column, so every time counts as an event.")
@@ -131,7 +119,7 @@ def read_outcomes(
         raise UserError("Choose the column of survival times as well.", field=f"{field}.time")
 
     if cohort.label:
-        responder, responder_label = _responders(dataset, cohort.label, cohort.responder, field)
+        responder, responder_label = read_responders(dataset, cohort.label, cohort.responder, field)
         table["responder"], after = responder[tumours], None
         if table["responder"].isna().all():
             raise UserError(f"No sample of {name} has a value in '{cohort.label}'.", field=f"{field}.label")
@@ -186,93 +174,3 @@ def _split_by_class(grouping: Grouping, responder: pd.Series) -> Grouping:
     """A unit with samples in both classes, as a line before and after resistance, gives one value to each class."""
     second = (responder == 0) & (responder.groupby(grouping.units).transform("max") == 1)
     return replace(grouping, units=grouping.units.mask(second, -grouping.units))
-
-
-def _endpoint(dataset: Dataset, cohort: Observed, time: str, field: str) -> tuple[Survival, pd.DataFrame]:
-    """The endpoint that the spec means, and the sample table to read it from."""
-    sample_column(dataset, time, f"{field}.time")
-    endpoint = dataset.design.survival_in(time) or Survival(time=time)
-    event = cohort.event or (None if cohort.uncensored else endpoint.event)
-    if event:
-        settled = (each for each in (endpoint, *dataset.design.survival) if each.event == event and each.event_values)
-        if not cohort.event_value and (found := next(settled, None)):
-            return endpoint.model_copy(update={"event": event, "event_values": found.event_values}), dataset.samples
-        sheet = dataset.samples.assign(**{event: _events(dataset, event, cohort.event_value, field)})
-        return endpoint.model_copy(update={"event": event, "event_values": ("1",)}), sheet
-    settled_without = cohort.uncensored or endpoint.uncensored or endpoint.censored_time
-    if not settled_without and (candidates := _possible_statuses(dataset, cohort)):
-        raise UserError(
-            f"Which column says whether the time in '{time}' ended in an event: {listed(candidates)}? Name it, or "
-            "say that no time is censored (uncensored = true), here or on the dataset's page.",
-            field=f"{field}.event",
-        )
-    return endpoint.model_copy(update={"event": None, "uncensored": not endpoint.censored_time}), dataset.samples
-
-
-def _possible_statuses(dataset: Dataset, cohort: Observed) -> list[str]:
-    design = dataset.design
-    known = {cohort.time, cohort.label, *cohort.where, *design.strata_columns, design.arm, design.sample_type}
-    known |= {response.column for response in design.responses}
-    others = [name for name in dataset.samples if name not in known and words(str(name)) not in NEVER_A_STATUS]
-    # A status may be marked only for some, as with a date of death or a cross.
-    cells = {name: dataset.samples[name] for name in others}
-    return [name for name, each in cells.items() if 1 < each.nunique(dropna=False) <= MAX_STATUSES or each.hasnans]
-
-
-def _flag_words(values: pd.Series) -> pd.Series:
-    """cBioPortal writes "1:DECEASED"."""
-    said = as_text(values).dropna().astype(str).str.casefold().str.replace(r"^([01]):.*", r"\1", regex=True)
-    return said.str.replace(r"[-_]", " ", regex=True)
-
-
-def _read_flags(values: pd.Series, yes: set[str], no: set[str]) -> pd.Series | None:
-    """1, 0 or NaN; None if any value is in neither list."""
-    said = _flag_words(values)
-    return said.isin(yes).astype(float).reindex(values.index) if said.isin(yes | no).all() else None
-
-
-def _named_flags(values: pd.Series, wanted: str | list[str], field: str) -> pd.Series:
-    """Several values may be named with commas between them: "CR, PR"."""
-    named: list[str] = []
-    for entry in [wanted] if isinstance(wanted, str) else wanted:
-        named += [entry] if matches(values, entry).any() else [word.strip() for word in entry.split(",")]
-    return require_matches(values, named, field).astype(float).where(known_text(values).notna())
-
-
-def _events(dataset: Dataset, column: str, event_value: str | list[str] | None, field: str) -> pd.Series:
-    values = sample_column(dataset, column, f"{field}.event")
-    if event_value:
-        return _named_flags(values, event_value, f"{field}.event_value")
-    meanings = {word: is_event(status, column) for word in set(_flag_words(values)) if (status := status_of(word))}
-    if not may_be_reversed(column):
-        meanings |= dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)
-    yes, no = ({word for word, meaning in meanings.items() if meaning == wanted} for wanted in (1, 0))
-    flags = _read_flags(values, yes, no)
-    if flags is None:
-        raise UserError(
-            f"'{column}' holds {listed(as_text(values).dropna().unique())}. Say which value means that the event "
-            "happened.",
-            field=f"{field}.event_value",
-        )
-    return flags
-
-
-def _responders(dataset: Dataset, column: str, responder: str | list[str] | None, field: str) -> tuple[pd.Series, str]:
-    values = sample_column(dataset, column, f"{field}.label")
-    if values.nunique() > MAX_RESPONSE_CLASSES:
-        message = f"'{column}' has {values.nunique():,} different values. Choose a column of response classes."
-        raise UserError(message, field=f"{field}.label")
-    settled = dataset.design.response_in(column)
-    flags: pd.Series | None
-    if responder:
-        flags = _named_flags(values, responder, f"{field}.responder")
-    elif settled and not settled.question:
-        flags = settled.read(dataset.samples, field)
-    elif names_bad_outcome(column) or any(each.event == column for each in dataset.design.survival):
-        flags = _read_flags(values, RESPONDER, NON_RESPONDER)
-    else:
-        flags = _read_flags(values, RESPONDER | YES, NON_RESPONDER | NO)
-    if flags is None:
-        message = f"'{column}' holds {listed(as_text(values).dropna().unique())}. Say which value means responder."
-        raise UserError(message, field=f"{field}.responder")
-    return flags, f"{column} = {' or '.join(as_text(values[flags == 1]).unique()) or 'responder'}"

@@ -7,8 +7,9 @@ import pandas as pd
 
 from analysis.data.responses import read_response
 from analysis.method import Inputs, Stage
+from analysis.methods.ridge.genes import reference_and_genes
 from analysis.methods.ridge.options import RidgeOptions
-from analysis.methods.ridge.responses import other_responses, reference_and_genes
+from analysis.methods.ridge.responses import other_responses
 from analysis.methods.shared.panel import Panel, check_panel, load_panel, training_of
 from analysis.model.harmonise import Reference
 from analysis.stats.enrichment import merge_collections

@@ -11,8 +11,9 @@ from analysis.data.outcomes import check_cohorts
 from analysis.data.responses import Response
 from analysis.errors import UserError
 from analysis.method import Inputs, Stage
+from analysis.methods.ridge.genes import reference_and_genes
 from analysis.methods.ridge.plan import borrowing_seconds, design_seconds
-from analysis.methods.ridge.responses import Screen, read_screen, reference_and_genes
+from analysis.methods.ridge.responses import Screen, read_screen
 from analysis.methods.screen.accuracy import standardise
 from analysis.methods.screen.options import ScreenOptions
 from analysis.methods.shared.panel import MIN_LINES, MIN_PER_FOLD, Panel, build_panel, shared_genes, training_of

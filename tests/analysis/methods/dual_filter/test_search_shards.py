@@ -1,7 +1,7 @@
 import pandas as pd
 
 from analysis.method import Shard
-from analysis.methods.dual_filter import METHOD, plan
+from analysis.methods.dual_filter import METHOD, workload
 from analysis.methods.dual_filter.search import keep_best
 
 
@@ -9,10 +9,10 @@ def test_shorter_shards_fit_the_same_models(quick, monkeypatch):
     inputs = quick(models=9500)
     options = METHOD.options(**inputs.spec.options)
     prepared = METHOD.prepare(inputs, options)
-    monkeypatch.setattr(plan.Workload, "models_per_stream", 4000)
+    monkeypatch.setattr(workload.Workload, "models_per_stream", 4000)
 
     def search(shards_per_stream):
-        monkeypatch.setattr(plan, "SHARDS_PER_STREAM", shards_per_stream)
+        monkeypatch.setattr(workload, "SHARDS_PER_STREAM", shards_per_stream)
         shards = range(1, prepared.work.stages()[0].shards)
         done = [METHOD.shard(prepared, Shard(0, index, 1, iter)) for index in shards]
         best = keep_best((tables["best"] for tables in done if "best" in tables), options.survivors)
