@@ -1,0 +1,1 @@
+"""The science: frames and arrays in, typed results out. It knows no Dash, Celery or database."""

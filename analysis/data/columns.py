@@ -68,6 +68,7 @@ def _unit_of(word: str | None) -> TimeUnit | None:
 
 
 def holds_dates(values: pd.Series) -> bool:
+    """Return whether a column holds dates: as text or, under a name that says so, as a spreadsheet's numbers."""
     if values.dtype != object:
         return "date" in words(str(values.name)).split() and values.count() > 0 and bool(values.min() > MIN_SERIAL_DATE)
     first = known_text(values.dropna().head(200)).dropna()

@@ -51,6 +51,7 @@ class Design(BaseModel):
 
     @property
     def strata_columns(self) -> list[str]:
+        """The columns of study, batch and tissue that are set."""
         return list(dict.fromkeys(filter(None, (self.study, self.batch, self.tissue))))
 
     def is_normal(self, samples: pd.DataFrame) -> pd.Series:
@@ -64,6 +65,7 @@ class Design(BaseModel):
         return next(own, None) or next(second, None)
 
     def response_in(self, column: str) -> Responders | None:
+        """The endpoint whose response classes stand in this column."""
         return next((endpoint for endpoint in self.responses if endpoint.column == column), None)
 
 

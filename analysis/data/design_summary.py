@@ -25,6 +25,7 @@ def patient_survival(dataset: Dataset, endpoint: Survival) -> pd.DataFrame:
 
 
 def open_questions(dataset: Dataset) -> list[str]:
+    """Return what the owner must still say about the dataset's endpoints."""
     endpoints: list[Survival | Responders] = [*dataset.design.survival, *dataset.design.responses]
     return list(dict.fromkeys(endpoint.question for endpoint in endpoints if endpoint.question))
 

@@ -8,9 +8,8 @@ from analysis.data.columns import TimeUnit, known_text, written_dates, written_t
 from analysis.errors import UserError
 from analysis.wording import listed
 
-ANY_ENTRY = (
-    "(any entry)"  # as an event value: a filled cell, such as a date of death, is an event, and a blank censored
-)
+# As an event value: a filled cell, such as a date of death, is an event, and a blank one is censored.
+ANY_ENTRY = "(any entry)"
 
 
 class Survival(BaseModel):

@@ -6,12 +6,7 @@ from analysis.data.columns import known_text
 from analysis.data.dataset import Dataset
 from analysis.data.detection.responses import names_bad_outcome
 from analysis.data.endpoints import Survival
-from analysis.data.selection import (
-    as_text,
-    matches,
-    require_matches,
-    sample_column,
-)
+from analysis.data.selection import as_text, matches, require_matches, sample_column
 from analysis.data.statuses import NO, YES, is_event, may_be_reversed, status_of
 from analysis.errors import UserError
 from analysis.spec import Observed

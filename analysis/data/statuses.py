@@ -63,12 +63,13 @@ def may_be_reversed(column: str) -> bool:
 
 
 def status_of(value: str) -> str | None:
-    """The same for all the wordings of one status; None for any other text."""
+    """Return a key that all wordings of one status share, such as "DOD" and "Died of disease"; None for other text."""
     said = words(value)
     return next((status for status in _STATUSES if re.fullmatch(status, said)), None)
 
 
 def is_event(status: str, column: str) -> int | None:
+    """Return 1 if a `status` from `status_of` is the event of the endpoint in `column`, 0 if not, or None."""
     name = words(column)
     at = next(
         at for at, pattern in enumerate(_ENDPOINTS.values()) if not pattern or re.search(rf"\b({pattern})\b", name)
@@ -77,7 +78,7 @@ def is_event(status: str, column: str) -> int | None:
 
 
 def is_plain(status: str) -> bool:
-    """It means the same for every endpoint."""
+    """Return whether a `status` from `status_of` means the same for every endpoint."""
     return len(set(_STATUSES[status])) == 1
 
 

@@ -29,6 +29,8 @@ FEW_EXTREMES = 5
 
 
 class AssociationOptions(Strict):
+    """The options of `genetic-events`."""
+
     fewest_mutated: int = option(5, "Fewest mutated samples", ge=2, le=1000)
     """An event is tested if at least this many training samples have it, and as many do not."""
     permutations: int = option(20_000, "Permutations", ge=1000, le=1_000_000)
@@ -39,6 +41,8 @@ class AssociationOptions(Strict):
 
 @dataclass(frozen=True)
 class Events:
+    """The genetic events that can be tested, with the response of the same units."""
+
     mutated: pd.DataFrame  # units × events: 1, 0 or NaN
     response: Response
     strata: np.ndarray | None  # each sample's tissue or study, numbered
@@ -48,15 +52,17 @@ class Events:
 
     @property
     def further_shards(self) -> int:
-        """A lone event reaches q only if its p can fall to q over the number of events; this allows half of that."""
+        """The shards of the second stage: enough for a p of half of q / events, so that a lone event can be found."""
         needed = min(2 * self.mutated.shape[1] / self.options.max_q, MAX_PERMUTATIONS)
         return max(0, math.ceil((needed - self.options.permutations) / (BLOCK * BLOCKS_PER_FURTHER_SHARD)))
 
     @property
     def further_permutations(self) -> int:
+        """How many more shuffles the strongest events get."""
         return self.further_shards * BLOCKS_PER_FURTHER_SHARD * BLOCK
 
     def stages(self) -> list[Stage]:
+        """Return the stage that tests all events and, if they are many, the one that refines the strongest."""
         lines, events = self.mutated.shape
         permutations = self.options.permutations
         seconds = 1 + permutations * lines * (4e-8 + 6e-11 * events)
@@ -72,6 +78,7 @@ class Events:
 
 
 def load_events(inputs: Inputs, options: AssociationOptions) -> Events:
+    """Return the mutations and the response of the model's training units. Raises UserError if none can be tested."""
     train, dataset = training_of(training_inputs(inputs))
     if dataset.mutations.columns.empty:
         message = f"'{dataset.name}' has no mutations. Import it with a mutation table, and train on that."
@@ -145,13 +152,14 @@ def associate(events: Events, outputs: Outputs) -> pd.DataFrame:
         table[f"p{suffix}"], table[f"q{suffix}"] = p, benjamini_hochberg(p)
     table["direction"] = np.where(table["r"] < 0, "sensitivity", "resistance")
     table["associated"] = table["q"] < events.options.max_q
-    if events.strata is not None:  # or else it may only mark a tissue
+    if events.strata is not None:  # an event that fails within strata may only mark a tissue
         table["associated"] &= (table["q_within"] < events.options.max_q) & (table["r"] * table["r_within"] > 0)
     table = table.join(_fisher_tests(events))
     return table.iloc[np.lexsort((-table["r"].abs(), table["p"]))].reset_index(drop=True)
 
 
 def sensitive_up_to(response: Response) -> float:
+    """Return the highest response that Fisher's test counts as sensitive."""
     values = response.values.to_numpy()
     return float(values.min()) if len(np.unique(values)) == 2 else valley_or_median(values)
 

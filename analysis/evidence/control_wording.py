@@ -71,8 +71,8 @@ def controls_methods(tables: Tables, random_signature: str, top_share: float) ->
             sentences.append(f"It was also ranked among ridge models of {counts[OTHER_DRUGS]:,} other drugs.")
         sentences.append(
             f"All scored the same harmonised samples, one value for each unit, and were compared within strata by "
-            f" {' or '.join(ranks['statistic'].unique())}"
-            f", in the predicted direction. A control was passed if at most {top_share * 100:g}% did as well."
+            f"{' or '.join(ranks['statistic'].unique())}, in the predicted direction. "
+            f"A control was passed if at most {top_share * 100:g}% did as well."
         )
         if ranks["statistic"].str.startswith("Cox").any():
             sentences.append("The Cox z-score is the signed square root of the likelihood-ratio statistic.")

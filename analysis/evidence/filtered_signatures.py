@@ -77,10 +77,12 @@ class Filtered:
 
 
 def selects_on_patients(parent: Parent) -> bool:
+    """Return whether patients' outcomes chose the parent's model from among random ones."""
     return parent.model.about.method == "dual-filter"
 
 
 def seconds_per_control(parent: Parent) -> float:
+    """Return the rough one-core time of putting one control through the parent's clinical filter."""
     options = DualFilterOptions.model_validate(parent.spec.options)
     patients, _ = filter_size(parent.tables, options.preclinical_log_p)
     fits = options.folds * parent.summary.figures.read_as(DualFilterFigures).repeats
@@ -88,7 +90,7 @@ def seconds_per_control(parent: Parent) -> float:
 
 
 def load_filter(parent: Parent, inputs: Inputs) -> Filtered:
-    """`inputs` must hold the dataset on which the model was filtered."""
+    """Return the parent's clinical filter. `inputs` must hold the dataset on which its model was filtered."""
     options, cohort = DualFilterOptions.model_validate(parent.spec.options), parent.spec.cohorts[0]
     dataset, genes = inputs.datasets[cohort.dataset], parent.model.reference.genes.index
     scored = parent.model.score(dataset, cohort, also=genes)

@@ -17,6 +17,8 @@ COMPONENTS = 2
 
 
 class RandomSignatures(Protocol):
+    """One way to draw controls, which matches how the model was made."""
+
     @property
     def description(self) -> str:
         """A sentence on what one control is."""

@@ -1,4 +1,4 @@
-"""Ward clustering, as SciPy linkages."""
+"""Ward clustering, as SciPy linkages, and principal components."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,0 +1,1 @@
+"""A model on a cohort: its marker groups, its tests and its verdict."""

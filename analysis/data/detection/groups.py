@@ -106,6 +106,7 @@ def same_groups(first: pd.Series, second: pd.Series) -> bool:
 
 
 def find_arm(samples: pd.DataFrame) -> str | None:
+    """Return the column of treatments, if there is one. One that varies is preferred."""
     columns = [
         column
         for column in named(samples, _ARM)

@@ -28,7 +28,7 @@ _STABLE = re.compile(r"sd|stable( disease)?")
 
 
 def find_responses(samples: pd.DataFrame) -> tuple[Responders, ...]:
-    """Clear ones first, and among those the ones with two classes."""
+    """Return the response columns of a sample table: clear ones first, and among those the ones with two classes."""
     found = []
     for column, cells in samples.items():
         name = header(column)

@@ -214,7 +214,10 @@ def _is_rival(time: _Column, other: _Column) -> bool:
 
 
 def _stands_with(time: _Column, status: _Column, times: list[_Column], general: list[_Column]) -> bool:
-    """Of several times, a plain "Status" belongs to the one before it: if each has one, or if that one is OS."""
+    """Whether a plain "Status" belongs to `time`, which is one of several.
+
+    It must stand after that time. Either there are several such statuses, or the time is overall survival.
+    """
     before = [other for other in times if other.at < status.at]
     leads = bool(before) and before[-1] is time and min(each.at for each in general) > times[0].at
     return leads and (len(general) > 1 or time.name.family in (None, "death"))

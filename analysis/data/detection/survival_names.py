@@ -42,6 +42,8 @@ def _has(pattern: str, name: str) -> bool:
 
 @dataclass(frozen=True)
 class ColumnName:
+    """What a column's name says. `family` is the kind of event, if it names one."""
+
     family: Family | None
     stem: str  # the name without its words for time and status, which a time shares with its own event column
     unit: TimeUnit | None

@@ -33,7 +33,10 @@ class Likeness:
 
 
 def measure_likeness(expression: pd.DataFrame, studies: pd.Series) -> Likeness | None:
-    """None where there are too few samples or genes to judge by."""
+    """Return each sample's nearest others, or None if there are too few samples or genes to judge by.
+
+    `expression` is samples × genes. Each of the `studies` is standardised separately.
+    """
     if len(expression) < MIN_SAMPLES or (profiles := _profiles(expression, studies)).shape[1] < MIN_GENES:
         return None
     count = min(NEIGHBOURS, len(profiles) - 1)

@@ -135,7 +135,10 @@ def _short_stems(names: pd.Series) -> pd.Series:
 
 
 def _likeness(dataset: Dataset, design: Design, names: Sequence[pd.Series]) -> Likeness | None:
-    """Within each study. Where every "A549_b" and "PC9_b" was measured together, the suffix is a batch as well."""
+    """The samples' likeness, with each study standardised separately.
+
+    If "A549_b", "PC9_b" and so on were measured together, their suffix marks a batch, which is standardised too.
+    """
     studies = design.studies(dataset.samples)
     for each in names:
         stems = _short_stems(each)

@@ -152,8 +152,8 @@ def _search_findings(plan: Plan, searched: Searched, permutation_p: float | None
 def _freeze(plan: Plan, scorer: Scorer, relative: np.ndarray) -> tuple[Model, np.ndarray]:
     """Return the model, and the held-out scores on its scale.
 
-    The `relative` scores are centred on the model's cutoff, so a patient's marker group depends only on ensembles that
-    never saw the patient.
+    The `relative` scores are centred on the training cutoff, so that at this cutoff a patient's marker group depends
+    only on ensembles that never saw the patient.
     """
     cohort, lines = (
         plan.inputs.spec.cohorts[0],

@@ -13,8 +13,8 @@ from analysis.result import Result
 SMALL_COHORT = 60  # with more patients than this, the repeats and forests are cut in proportion
 CONTROL_MODELS = 200_000
 SHARD_SECONDS = 2.5
-# The times here are those of a core with AVX-512, and others take over twice as long. A search is long and holds every
-# worker, so its shards are kept short on those too.
+# The times here are for a core with AVX-512, and other cores take over twice as long. A search holds every worker, so
+# each stream of models is cut up further to keep its shards short on slow cores.
 SHARDS_PER_STREAM = 3
 
 

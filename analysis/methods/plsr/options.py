@@ -7,6 +7,8 @@ from analysis.model.options import GeneModelOptions
 
 
 class PlsrOptions(GeneModelOptions):
+    """The options of `plsr`."""
+
     low_expression_share: float = option(0.4, "Share of low genes to drop", ge=0, le=0.9)
     """The genes with the lowest mean expression are dropped first. Skipped if the genes are centred."""
     variable_genes: int = option(3800, "Variable genes", ge=10, le=25_000)

@@ -1,3 +1,5 @@
+"""The options of ridge, most of which a screen shares."""
+
 from typing import Literal
 
 from analysis.fields import option
@@ -28,6 +30,8 @@ class FitOptions(ModelOptions):
 
 
 class RidgeOptions(GeneModelOptions, FitOptions):
+    """The options of `ridge`."""
+
     all_drugs: bool = option(False, "Predict every drug of the panel", choices="spec only")
     """Run the method `screen` with these options. The same happens if no drug is chosen."""
 

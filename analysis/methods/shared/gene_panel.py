@@ -77,7 +77,7 @@ def cut_down(
             continue
         kept = heaviest[:size]
         count, own = len(kept), weights.to_numpy()[kept]
-        # The penalty that is best if the panel can explain half of the rest. It is not tuned.
+        # This penalty is not tuned. It is the best one if the kept genes explain half of what the others add.
         penalised = correlations[:count, :count] + np.eye(count) * count / len(x)
         rest = standard[:, :count].T @ (scores - x[:, kept] @ own) / len(x)
         adjusted = own + np.linalg.solve(penalised, rest) / spread[kept]

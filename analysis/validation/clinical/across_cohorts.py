@@ -56,7 +56,7 @@ def _outcome(endpoint: Endpoint) -> str:
 
 
 def _pool_once(cohorts: Sequence[_Tested]) -> Forest | None:
-    """None if only the first cohort has patients of its own."""
+    """The forest of the cohorts' studies, with each patient once. None if later cohorts add no patient."""
     studies: dict[str, Endpoint] = {}
     repeated: dict[str, int] = {}
     adds_patients = False
