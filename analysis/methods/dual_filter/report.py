@@ -19,7 +19,7 @@ from analysis.model.scorers import LinearScorer, Scorer
 from analysis.result import Published, Result
 from analysis.stats.cutoffs import valley_or_median
 from analysis.stats.effect import Effect
-from analysis.stats.intervals import correlation_estimate, no_estimate
+from analysis.stats.intervals import correlation_estimate
 from analysis.stats.matrices import take
 
 
@@ -48,7 +48,7 @@ def without_model(plan: Plan, searched: Searched) -> Result:
     """Return the result of a run in which no model passed both filters."""
     findings = _search_findings(plan, searched)
     findings = replace(findings, notes=[wording.no_model(plan, searched.survivors), *findings.notes])
-    return _conclude(plan, None, findings, no_estimate(METRIC))
+    return _conclude(plan, None, findings, Effect(metric=METRIC))
 
 
 def with_model(plan: Plan, searched: Searched, found: Discovery, tested: Tested) -> Result:
@@ -152,8 +152,8 @@ def _search_findings(plan: Plan, searched: Searched, permutation_p: float | None
 def _freeze(plan: Plan, scorer: Scorer, relative: np.ndarray) -> tuple[Model, np.ndarray]:
     """Return the model, and the held-out scores on its scale.
 
-    The `relative` scores are centred on the model's cutoff, so a patient's marker group depends only on ensembles that
-    never saw the patient.
+    The `relative` scores are centred on the training cutoff, so that at this cutoff a patient's marker group depends
+    only on ensembles that never saw the patient.
     """
     cohort, lines = (
         plan.inputs.spec.cohorts[0],

@@ -37,7 +37,6 @@ MAX_MISSING_SHARE = 0.2
 class Outline:
     """What a run will train and test on."""
 
-    dataset: Dataset
     response: Response  # of each line
     genes: pd.Index  # shared with every cohort
     units: Units
@@ -102,7 +101,9 @@ class Panel:
 
     def held_out(self, scores: np.ndarray) -> Effect:
         """Return the headline: how the lines' held-out `scores` correlate with the response, within any strata."""
-        return held_out_accuracy(scores, self.response, self.folds, self.units.strata, self.units.within)
+        if self.units.within:
+            return held_out_within(scores, self.response, self.folds, self.units.strata, self.units.within)
+        return held_out_correlation(scores, self.response, self.folds)
 
     def overall(self, scores: np.ndarray) -> Effect | None:
         """Return the same across strata, which a model earns by recognising tissues alone. None without strata."""
@@ -142,15 +143,6 @@ class Panel:
             fitted=scorer.score(pd.DataFrame(complete, columns=genes, copy=False)),
             seen=[(self.profiles, scores), *also_seen],
         )
-
-
-def held_out_accuracy(
-    scores: np.ndarray, observed: np.ndarray, folds: np.ndarray, strata: np.ndarray, within: str
-) -> Effect:
-    """Return the correlation of held-out `scores` with `observed`, within the `strata` that `within` names, if any."""
-    if within:
-        return held_out_within(scores, observed, folds, strata, within)
-    return held_out_correlation(scores, observed, folds)
 
 
 def training_of(inputs: Inputs) -> tuple[Train, Dataset]:
@@ -216,7 +208,7 @@ def check_panel(inputs: Inputs, *, folds: int = 5, fewest_lines: int = MIN_LINES
     if response.values.nunique() == 1:
         message = f"The response to '{train.response}' is constant: all {len(units)} samples have the same value."
         raise UserError(f"{message} Choose another drug.", field="train.response")
-    return Outline(dataset, response, shared_genes(inputs), units, check_cohorts(inputs))
+    return Outline(response, shared_genes(inputs), units, check_cohorts(inputs))
 
 
 def outer_folds(inputs: Inputs, units: Units, count: int) -> np.ndarray:
