@@ -55,6 +55,17 @@ def column_of(dataset: Dataset, entry: str) -> str:
     return _parse(dataset, entry)[0]
 
 
+def covariate_cells(dataset: Dataset, name: str, field: str) -> pd.Series:
+    """Return each sample's value in the clinical column or mutation `name`, or refuse with the nearest names."""
+    if name in dataset.samples:
+        return dataset.samples[name]
+    for gene in (name, name.removesuffix(MUTATION)):
+        if gene in dataset.mutations:
+            return dataset.mutations[gene].map({1: "mutated", 0: "wild type"}).rename(gene + MUTATION)
+    hint = suggest(name, [*dataset.samples.columns, *dataset.mutations.columns])
+    raise UserError(f"'{dataset.name}' has no clinical column or mutation called '{name}'. {hint}", field=field)
+
+
 def offered_covariates(dataset: Dataset) -> list[str]:
     """Return the entries that a form suggests: the columns that are neither outcomes nor names, then mutations."""
     design, samples = dataset.design, dataset.samples
@@ -81,7 +92,7 @@ def _parse(dataset: Dataset, entry: str) -> tuple[str, str, float]:
 def _read_entry(dataset: Dataset, entry: str, units: pd.Series, field: str) -> tuple[pd.Series, bool]:
     """Each unit's first known value, and whether the entry is a column's bare name."""
     name, step, cut = _parse(dataset, entry)
-    cells = _column(dataset, name, field)[units.index]
+    cells = covariate_cells(dataset, name, field)[units.index]
     values = _numbers_or_text(cells).groupby(units.to_numpy(), sort=False).first().rename(cells.name)
     if values.nunique() < 2:
         raise UserError(f"'{name}' does not vary among these patients. Leave it out.", field=field)
@@ -102,16 +113,6 @@ def _read_entry(dataset: Dataset, entry: str, units: pd.Series, field: str) -> t
     if values.dtype == object:
         _check_levels(values, dataset, field)
     return values, not step
-
-
-def _column(dataset: Dataset, name: str, field: str) -> pd.Series:
-    if name in dataset.samples:
-        return dataset.samples[name]
-    for gene in (name, name.removesuffix(MUTATION)):
-        if gene in dataset.mutations:
-            return dataset.mutations[gene].map({1: "mutated", 0: "wild type"}).rename(gene + MUTATION)
-    hint = suggest(name, [*dataset.samples.columns, *dataset.mutations.columns])
-    raise UserError(f"'{dataset.name}' has no clinical column or mutation called '{name}'. {hint}", field=field)
 
 
 def _numbers_or_text(cells: pd.Series) -> pd.Series:

@@ -124,7 +124,7 @@ def read_outcomes(
         if table["responder"].isna().all():
             raise UserError(f"No sample of {name} has a value in '{cohort.label}'.", field=f"{field}.label")
         grouping = _split_by_class(grouping, table["responder"].where(table["time"].isna()))
-    elif cohort.time:
+    elif cohort.time and isinstance(cohort, Cohort):  # training learns from the times themselves
         known = table.dropna(subset="time").groupby(grouping.units).head(1)
         after = after or kaplan_meier(known["time"].to_numpy(), known["event"].to_numpy()).median
         if after is None:

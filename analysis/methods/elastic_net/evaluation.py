@@ -7,7 +7,7 @@ from analysis.spec import OutcomeKind
 from analysis.stats.concordance import concordance_estimate
 from analysis.stats.differences import auc_difference, concordance_difference
 from analysis.stats.effect import Effect
-from analysis.stats.intervals import CROSS_VALIDATED, auc_estimate, held_out_correlation
+from analysis.stats.intervals import CROSS_VALIDATED, auc_estimate, held_out_correlation, held_out_within
 
 
 def cells(rows: pd.DataFrame) -> np.ndarray:
@@ -23,8 +23,10 @@ def accuracy(rows: pd.DataFrame, kind: OutcomeKind, column: str = "score") -> Ef
         return concordance_estimate(time, event, scores, cells(rows), CROSS_VALIDATED)
     if kind == "classes":
         return auc_estimate(-scores, rows["responder"].to_numpy(), cells(rows), cross_validated=True)
-    strata = rows["stratum"].to_numpy() if "stratum" in rows else None
-    found = held_out_correlation(scores, rows["observed"].to_numpy(), rows["fold"].to_numpy(), strata)
+    held_out = scores, rows["observed"].to_numpy(), rows["fold"].to_numpy()
+    found = (
+        held_out_within(*held_out, rows["stratum"].to_numpy()) if "stratum" in rows else held_out_correlation(*held_out)
+    )
     return found.model_copy(update={"metric": "Pearson r"})
 
 

@@ -1,11 +1,11 @@
 """The training samples of one or more datasets, with their outcome. No expression value is read here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from analysis.data.columns import known_text
+from analysis.data.covariates import column_of, covariate_cells, read_covariates
 from analysis.data.dataset import Dataset
 from analysis.data.labels import GroupingWords
 from analysis.data.outcomes import Outcome, read_outcomes
@@ -49,22 +49,19 @@ def read_training(inputs: Inputs, covariates: list[str]) -> TrainingSet:
     kind = _outcome_kind(train)
     outcomes: list[Outcome] = []
     parts: list[pd.DataFrame] = []
-    sheets = []
     for number, part in enumerate(train.parts):
         field = f"train.more.{number - 1}" if number else "train"
         dataset = find_dataset(inputs.datasets, part, field)
         selection = _with_outcome(part, train, dataset)
         outcomes.append(read_outcomes(dataset, selection, field, train=selection))
         parts.append(_rows(dataset, selection, outcomes[-1], kind, field))
-        columns = {name: sample_column(dataset, name, "options.covariates") for name in covariates}
-        sheets.append(pd.DataFrame(columns, index=dataset.samples.index).loc[parts[-1]["sample"]])
-    samples, sheet = pd.concat(parts, ignore_index=True), pd.concat(sheets, ignore_index=True)
+    samples = pd.concat(parts, ignore_index=True)
     if samples.duplicated(["dataset", "sample"]).any():
         raise UserError("Some samples are in the run twice. Narrow the further datasets.", field="train.more.0.dataset")
     samples["unit"] = samples.groupby(["dataset", "unit"], sort=False).ngroup()
-    sheet = _checked_covariates(sheet, train, inputs.datasets[train.dataset])
+    sheet = _covariates(inputs, train, samples, covariates)
     complete = sheet.notna().all(axis=1)
-    notes = list(dict.fromkeys(note for outcome in outcomes for note in outcome.notes if not _is_on_responders(note)))
+    notes = list(dict.fromkeys(note for outcome in outcomes for note in outcome.notes))
     if not complete.all():
         notes.append(f"Without a value for every covariate, and so not trained on: {(~complete).sum():,} samples.")
     samples, sheet = samples[complete].reset_index(drop=True), sheet[complete].reset_index(drop=True)
@@ -160,26 +157,23 @@ def _rows(dataset: Dataset, selection: Train, outcome: Outcome, kind: OutcomeKin
     return pd.DataFrame(rows).dropna(subset="y").rename_axis("sample").reset_index()
 
 
-def _checked_covariates(sheet: pd.DataFrame, train: Train, dataset: Dataset) -> pd.DataFrame:
-    endpoint = dataset.design.survival_in(train.time or "")
-    outcomes = {train.time, train.event, train.label, endpoint and endpoint.event}
-    checked = pd.DataFrame(index=sheet.index)
-    for name, column in sheet.items():
-        is_number = pd.api.types.is_numeric_dtype(column)
-        checked[name] = column.astype(float).replace([np.inf, -np.inf], np.nan) if is_number else known_text(column)
-        levels = checked[name].nunique()
-        if name in outcomes:
-            problem = "is the outcome itself"
-        elif levels < 2:
-            problem = "does not vary among the training samples"
-        elif not is_number and levels > MAX_LEVELS:
-            problem = f"has {levels:,} categories, and the limit is {MAX_LEVELS}"
-        else:
-            continue
-        raise UserError(f"The covariate '{name}' {problem}.", field="options.covariates")
-    return checked
-
-
-def _is_on_responders(note: str) -> bool:
-    """A cohort's survival also defines its responders. Training does not use those."""
-    return "response figures" in note or "is a responder" in note
+def _covariates(inputs: Inputs, train: Train, samples: pd.DataFrame, entries: list[str]) -> pd.DataFrame:
+    """The datasets' columns are joined first, so that an entry is spelt, cut and logged alike in all of them."""
+    if not entries:
+        return samples[[]]
+    first, field = inputs.datasets[train.dataset], "options.covariates"
+    endpoint = first.design.survival_in(train.time or "")
+    cells = {}
+    for name in (column_of(first, entry) for entry in entries):
+        if name in {train.time, train.event, train.label, endpoint and endpoint.event}:
+            raise UserError(f"The covariate '{name}' is the outcome itself.", field=field)
+        cells[name] = pd.concat(
+            covariate_cells(inputs.datasets[dataset], name, field)[own].set_axis(own.index)
+            for dataset, own in samples.groupby("dataset")["sample"]
+        )
+    sheet = read_covariates(replace(first, samples=pd.DataFrame(cells)), entries, samples.index.to_series(), field)
+    for label, levels in sheet.select_dtypes(object).nunique().items():
+        if levels > MAX_LEVELS:
+            message = f"The covariate '{label}' has {levels:,} categories, and the limit is {MAX_LEVELS}."
+            raise UserError(message, field=field)
+    return sheet

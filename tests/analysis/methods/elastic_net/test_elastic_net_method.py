@@ -65,6 +65,21 @@ def test_a_measured_response_is_predicted_on_its_own_scale():
     assert "Held-out cell lines" in titles
 
 
+def test_covariates_are_written_as_for_an_adjustment_and_read_alike_in_every_dataset():
+    def part(name, rows, word):
+        whole = trial(age=np.arange(300) % 50 + 40, sex=np.resize([word, word, "male"], 300))
+        samples = whole.samples.iloc[rows]
+        mutations = pd.DataFrame({"KRAS": np.arange(len(samples)) % 2.0}, samples.index)
+        return replace(whole, name=name, expression=whole.expression.iloc[rows], samples=samples, mutations=mutations)
+
+    parts = [part("Z", slice(200), "female"), part("A", slice(200, 300), "Female")]
+    entries = {"covariates": ["KRAS mutation", "age >= 65", "sex"]}
+    plan = planned(learning(parts, entries, time="pfs_months", more=[{"dataset": "A"}]))
+    assert plan.terms == ["KRAS mutation = wild type", "age >= 65 = ≥ 65", "sex = male"]
+    row = np.arange(300)
+    np.testing.assert_array_equal(plan.x[:, :3].T, [row % 2 == 0, row % 50 >= 25, row % 3 == 2])
+
+
 def test_genes_get_no_credit_for_what_a_covariate_says():
     rng, count = np.random.default_rng(1), len(trial().samples)
     age = rng.normal(60, 10, count)
@@ -102,7 +117,7 @@ def test_two_datasets_are_two_studies_even_with_the_same_sample_names():
         ({}, {}, "Choose what to learn"),
         ({"time": "pfs_months", "label": "response"}, {}, "learns one outcome"),
         ({"time": "pfs_months"}, {"covariates": ["pfs_event"]}, "the outcome itself"),
-        ({"time": "pfs_months"}, {"covariates": ["agee"]}, "no column 'agee'"),
+        ({"time": "pfs_months"}, {"covariates": ["agee"]}, "no clinical column or mutation called 'agee'"),
         ({"time": "pfs_months", "event": "rare", "event_value": "1"}, {}, "Too few events"),
     ],
 )
