@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from components import theme
 from components.cards import Card, Choice
 from components.comparison.runs import Run, cohort_name
-from components.figures.scatter import interval_figure, round_step
+from components.figures.forest import log_axis
+from components.figures.scatter import interval_figure
 
 BOUNDS = ["value", "low", "high"]
 RATIOS = {"groups": "Sensitive over resistant group", "score": "Per SD of score towards sensitivity"}
@@ -70,10 +71,7 @@ def hazard_ratios(runs: list[Run]) -> Iterator[Card]:
     figure = labelled_forest(
         rows, _intervals(rows) + "  " + rows["cohort"], f"Hazard ratio: {words[0].lower()}{words[1:]}", 1
     )
-    ends = np.log10(np.nan_to_num(rows[BOUNDS].to_numpy(), nan=1).clip(1e-3, 1e3))
-    low, high = min(ends.min(), 0) - 0.08, max(ends.max(), 0) + 0.08
-    ticks = sorted({round_step(10**power) for power in np.arange(low, high, 0.1)})
-    figure.update_xaxes(type="log", range=[low, high], tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+    figure.update_xaxes(log_axis(rows[BOUNDS].to_numpy()))
     yield Card(
         "Hazard ratios in the cohorts",
         "With 95% intervals. Left of the dashed line, patients scored as sensitive did better. The ratio per SD needs "

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from components import theme
 from components.cards import Card
 from components.comparison.runs import Run
+from components.figures.classification import COUNT_CELLS
 from components.figures.enrichment import SIGNIFICANT_Q
 from components.sections.genes import signature_in_own_words
 from knowledge.gene_sets import COLLECTIONS
@@ -109,15 +110,5 @@ def _pairs_figure(counts: np.ndarray, runs: list[Run]) -> go.Figure:
     bare = {"tickvals": places, "ticks": "", "showline": False, "fixedrange": True, "constrain": "domain"}
     figure.update_xaxes(ticktext=[run.letter for run in runs], scaleanchor="y", scaleratio=2, **bare)
     figure.update_yaxes(ticktext=[theme.plain(run.label, 50) for run in runs], autorange="reversed", **bare)
-    return figure.add_heatmap(
-        z=np.where(np.eye(len(runs)), 0, counts),
-        text=counts,
-        zmin=0,
-        colorscale=[[0, "#F5F7FA"], [1, "#7FCEB9"]],
-        showscale=False,
-        xgap=3,
-        ygap=3,
-        texttemplate="%{text:,}",
-        textfont={"color": theme.INK},
-        hoverinfo="skip",
-    )
+    shared = np.where(np.eye(len(runs)), 0, counts)
+    return figure.add_heatmap(z=shared, text=counts, texttemplate="%{text:,}", textfont_color=theme.INK, **COUNT_CELLS)

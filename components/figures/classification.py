@@ -15,6 +15,14 @@ from components.figures.scatter import DASHED, horizontal_line
 
 MAX_VERTICES = 500
 DIAGONAL = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": DASHED, "layer": "below"}
+COUNT_CELLS = {  # the look of a heatmap that is a table of counts
+    "zmin": 0,
+    "colorscale": [[0, "#F5F7FA"], [1, "#7FCEB9"]],
+    "showscale": False,
+    "xgap": 3,
+    "ygap": 3,
+    "hoverinfo": "skip",
+}
 METRIC_NAMES = {
     "accuracy": "Accuracy",
     "sensitivity": "Sensitivity",
@@ -28,6 +36,12 @@ METRIC_NAMES = {
 End = Literal["low", "high"]
 # A curve's name -> the arguments of `curve_table`.
 Curves = Mapping[str, tuple[np.ndarray, np.ndarray] | tuple[np.ndarray, np.ndarray, End]]
+
+
+def unit_square(x: str, y: str) -> go.Figure:
+    """Return an empty square figure whose axes both run from 0 to 1."""
+    unit = {"range": [-0.02, 1.02], "dtick": 0.2, "constrain": "domain"}
+    return theme.new_figure(x=x, y=y, height=420, xaxis=unit, yaxis=unit | {"scaleanchor": "x"})
 
 
 def roc_figure(curves: Curves, *, colours: Sequence[str] = theme.CATEGORIES) -> go.Figure:
@@ -70,17 +84,7 @@ def confusion_figure(calls: Calls) -> go.Figure:
     bare = {"tickvals": [0, 1], "ticks": "", "showline": False, "constrain": "domain", "fixedrange": True}
     figure.update_xaxes(ticktext=["Sensitive", "Resistant"], **bare)
     figure.update_yaxes(ticktext=["Responder", "Non-responder"], autorange="reversed", **bare)
-    return figure.add_heatmap(
-        z=counts,
-        zmin=0,
-        colorscale=[[0, "#F5F7FA"], [1, "#7FCEB9"]],
-        showscale=False,
-        xgap=3,
-        ygap=3,
-        texttemplate="%{z:,}",
-        textfont={"size": 20, "color": theme.INK},
-        hoverinfo="skip",
-    )
+    return figure.add_heatmap(z=counts, texttemplate="%{z:,}", textfont={"size": 20, "color": theme.INK}, **COUNT_CELLS)
 
 
 def metric_stats(calls: Calls) -> dict[str, str]:
@@ -88,8 +92,7 @@ def metric_stats(calls: Calls) -> dict[str, str]:
 
 
 def _curves(curves: Curves, colours: Sequence[str], x: tuple[str, str], y: tuple[str, str], shape: str) -> go.Figure:
-    unit = {"range": [-0.02, 1.02], "dtick": 0.2, "constrain": "domain"}
-    figure = theme.new_figure(x=x[1], y=y[1], height=420, xaxis=unit, yaxis=unit | {"scaleanchor": "x"})
+    figure = unit_square(x[1], y[1])
     for (name, scored), colour in zip(curves.items(), cycle(colours)):
         curve = curve_table(*scored)
         curve = curve.iloc[thin(len(curve), MAX_VERTICES)]

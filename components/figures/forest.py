@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from analysis.stats.effect import Effect
 from components import theme
-from components.figures.scatter import vertical_line
+from components.figures.scatter import error_bars, vertical_line
 
 ROW_HEIGHT = 26
 MAX_RATIO = 30  # an interval that reaches further runs off the axis
@@ -38,14 +38,13 @@ def forest_figure(rows: Sequence[ForestRow], *, x: str, chance: float = 1.0) -> 
     table["size"] = [5 + 11 * (row.weight / heaviest) ** 0.5 if row.weight else 9 for row in rows]
     figure = theme.new_figure(x=x, height=max(200, 90 + ROW_HEIGHT * len(rows)), shapes=[vertical_line(chance)])
     points, hover = table[table["shape"] == "point"], "%{text}<extra></extra>"
-    bars = {"array": points["high"] - points["value"], "arrayminus": points["value"] - points["low"]}
     figure.add_scatter(
         x=points["value"],
         y=points["place"],
         text=points["text"],
         mode="markers",
         marker={"size": points["size"], "color": points["colour"], "symbol": "square", "opacity": 1},
-        error_x=bars | {"width": 0, "thickness": 1.4, "color": theme.NEUTRAL},
+        error_x=error_bars(points),
         hovertemplate=hover,
     )
     for row in table[table["shape"] != "point"].dropna(subset=["low", "high"]).itertuples():
@@ -67,7 +66,7 @@ def forest_figure(rows: Sequence[ForestRow], *, x: str, chance: float = 1.0) -> 
         yaxis2=axis | {"ticktext": table["text"], "overlaying": "y", "side": "right"},
     )
     if chance == 1:
-        figure.update_xaxes(_ratio_axis(table[["value", "low", "high"]].to_numpy()))
+        figure.update_xaxes(log_axis(table[["value", "low", "high"]].to_numpy()))
     else:
         figure.update_xaxes(autorangeoptions={"include": [chance - 0.05, chance + 0.05]})
     # Plotly draws an axis only if a trace uses it.
@@ -95,7 +94,8 @@ def _written(row: ForestRow) -> str:
     return " · ".join(filter(None, [figures, row.note]))
 
 
-def _ratio_axis(ratios: np.ndarray) -> dict[str, object]:
+def log_axis(ratios: np.ndarray) -> dict[str, object]:
+    """Return an axis that holds the `ratios` and 1."""
     ends = np.log10(np.nan_to_num(ratios, nan=1).clip(1 / MAX_RATIO, MAX_RATIO))
     low, high = min(ends.min(), 0) - 0.05, max(ends.max(), 0) + 0.05
     above = next((ticks for ticks in RATIO_TICKS if ticks[-1] >= 10 ** max(high, -low) / 1.3), RATIO_TICKS[-1])

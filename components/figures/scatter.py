@@ -33,6 +33,12 @@ def horizontal_line(y: float) -> dict[str, Any]:
     return {"type": "line", "y0": y, "y1": y, "xref": "x domain", "x0": 0, "x1": 1, "line": DASHED, "layer": "below"}
 
 
+def error_bars(rows: pd.DataFrame, value: str = "value") -> dict[str, Any]:
+    """Return Plotly's bars from the `low` to the `high` of each row, around its column `value`."""
+    lengths = {"array": rows["high"] - rows[value], "arrayminus": rows[value] - rows["low"]}
+    return lengths | {"width": 0, "thickness": 1.2, "color": theme.NEUTRAL}
+
+
 def scatter_figure(
     points: pd.DataFrame, *, x: str, y: str, colours: Mapping[str, str] = theme.GROUPS, trend: bool = False
 ) -> go.Figure:
@@ -94,13 +100,12 @@ def interval_figure(rows: pd.DataFrame, *, x: str, chance: float = 0.0) -> go.Fi
     figure = theme.new_figure(x=x, height=max(260, 90 + 20 * len(rows)), shapes=[vertical_line(chance)])
     figure.update_yaxes(tickvals=places, ticktext=names, range=[len(rows) - 0.4, -0.6], ticks="", tickfont={"size": 12})
     figure.update_xaxes(autorangeoptions={"include": [chance - 0.05, chance + 0.05]})
-    bars = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
     return figure.add_scatter(
         x=rows["value"],
         y=places,
         text=names,
         mode="markers",
         marker={"size": 8, "color": rows["colour"].tolist() if "colour" in rows else theme.ACCENT},
-        error_x=bars | {"width": 0, "thickness": 1.2, "color": theme.NEUTRAL},
+        error_x=error_bars(rows),
         hovertemplate="%{text}: %{x:.2f}<extra></extra>",
     )

@@ -9,7 +9,7 @@ from analysis.model.options import GeneModelOptions
 from analysis.registry import find_method
 from components import theme
 from components.cards import Card, Choice, Opens, Relaunch, View
-from components.figures.scatter import horizontal_line
+from components.figures.scatter import error_bars, horizontal_line
 
 TITLE = "Gene panel"
 USUAL_SIZE = "20"
@@ -77,12 +77,11 @@ def _by_size(view: View, table: pd.DataFrame) -> Card:
 def _figure(table: pd.DataFrame, chosen: int) -> go.Figure:
     figure = theme.new_figure(x="Genes", y=f"Held-out {table['metric'].iloc[0]}", showlegend=False)
     figure.update_layout(shapes=[horizontal_line(value) for value in table.loc[table["whole"], "value"].dropna()])
-    errors = {"array": table["high"] - table["value"], "arrayminus": table["value"] - table["low"]}
     colours = [theme.HIGHLIGHT if size == chosen else theme.INK for size in table["genes"]]
     figure.add_scatter(
         x=[f"All {row.genes:,}" if row.whole else str(row.genes) for row in table.itertuples()],
         y=table["value"],
-        error_y=errors | {"color": theme.NEUTRAL, "thickness": 1.2},
+        error_y=error_bars(table),
         mode="lines+markers",
         line={"color": theme.FAINT},
         marker={"color": colours, "size": 11},

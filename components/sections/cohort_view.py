@@ -53,13 +53,9 @@ class CohortView:
         return judged_rows(self.rows).dropna(subset=list(columns))
 
     def card(self, title: str, guide: str, **parts: Any) -> Card:
-        badge = (
-            "Exploratory"
-            if self.exploratory or self.result.second_look
-            else "In sample"
-            if self.result.score.in_sample
-            else None
-        )
+        badge = "In sample" if self.result.score.in_sample else None
+        if self.exploratory or self.result.second_look:
+            badge = "Exploratory"
         return Card(f"{title}: {self.name}", guide, badge=badge, **parts)
 
 

@@ -1,4 +1,4 @@
-"""The signature, its pathways, and one gene against the outcomes. `gene_view` belongs in a tab called "Genes"."""
+"""The signature, and one gene against the outcomes. `gene_view` belongs in a tab called "Genes"."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,19 +8,14 @@ import pandas as pd
 
 from analysis.model.signature import gene_values, stored_genes
 from analysis.stats.correlation import spearman
-from analysis.stats.enrichment import GENE_SEPARATOR
 from analysis.stats.survival import log_rank
 from components import theme
 from components.cards import OPENS_DRAWN_GENE, Card, Choice, Opens, View
 from components.figures import scatter, survival
-from components.figures.enrichment import enrichment_figure
 from components.figures.heatmap import MAX_COLUMNS, ordered_heatmap
 from components.sections.cohort_view import RESPONSE_COLOURS, CohortView, chosen_cohort, cohort_views, responder_names
-from components.tables import named
 
 HEATMAP_GENES = 40
-PATHWAY_BARS = 15
-MAX_PATHWAY_CHOICES = 200
 LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
 SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts", "p_value": "p", "q_value": "q"}
 
@@ -49,7 +44,7 @@ def signature(view: View) -> Iterator[Card]:
         "Signature genes",
         "A weight is the change in score for one standard deviation of the gene. Click an underlined gene to see it "
         "against the outcomes." + _OWN_DIRECTION * ("correlation" in table),
-        table=_for_readers(table),
+        table=gene_columns_in_words(table),
         opens=opens_gene(view),
         stats={
             "Genes": f"{len(table):,}",
@@ -58,43 +53,6 @@ def signature(view: View) -> Iterator[Card]:
         wide=True,
     )
     yield from _heatmap(view, table["gene"])
-
-
-def enrichment(view: View) -> Iterator[Card]:
-    table = view.tables.get("enrichment")
-    if table is None or table.empty:
-        guide = "No gene set shares enough genes with this model. Choose other gene sets in the options."
-        yield Card("No pathway to show", guide, wide=True)
-        return
-    table = table.sort_values("p", kind="stable")
-    unsure = "significant" in table and not table["significant"].any()
-    top = table.head(PATHWAY_BARS)
-    yield Card(
-        "Most enriched pathways",
-        "Against the genes that could have been chosen; q is the false discovery rate. Click a bar for its genes.",
-        figure=enrichment_figure(top),
-        data=top,
-        opens=Opens("pathway"),
-        badge="Not significant" if unsure else None,
-        wide=True,
-    )
-    yield _pathway_genes(view, table)
-    names = {
-        "pathway": "Pathway",
-        "size": "Genes in it",
-        "overlap": "Chosen",
-        "expected": "By chance",
-        "p": "p",
-        "q": "q",
-    }
-    yield Card(
-        "All pathways",
-        "How many of each pathway's genes were chosen, and how many chance would give. Click a pathway for its genes.",
-        table=named(table, names),
-        data=table,
-        opens=Opens("pathway", column="Pathway"),
-        wide=True,
-    )
 
 
 def gene_view(view: View) -> Iterator[Card]:
@@ -133,7 +91,7 @@ def _viewed_genes(view: View) -> list[str]:
     return stored_genes(view.tables, name) if name in view.tables else []
 
 
-def _for_readers(table: pd.DataFrame) -> pd.DataFrame:
+def gene_columns_in_words(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=lambda name: SIGNATURE_NAMES.get(name, name.replace("_", " ").capitalize()))
 
 
@@ -166,28 +124,6 @@ def _heatmap(view: View, genes: pd.Series) -> Iterator[Card]:
         data=pd.concat([rows["sample"], order, expression, drawn], axis=1),
         controls=[Choice("heatmap", "Samples", options, chosen)] if len(options) > 1 else [],
         opens=OPENS_DRAWN_GENE,
-        wide=True,
-    )
-
-
-def _pathway_genes(view: View, table: pd.DataFrame) -> Card:
-    pathway = view.choice("pathway", table["pathway"].tolist())
-    row = table[table["pathway"] == pathway].iloc[0]
-    genes = pd.DataFrame({"gene": row["genes"].split(GENE_SEPARATOR)})
-    if "signature" in view.tables:
-        genes = genes.merge(signature_in_own_words(view), on="gene", how="left")
-    offered = {name: name for name in [*table["pathway"].head(MAX_PATHWAY_CHOICES), pathway]}
-    return Card(
-        "Genes of one pathway",
-        "The chosen genes in this pathway; those with a weight are in the final signature. Click a gene to open it.",
-        table=_for_readers(genes),
-        controls=[Choice("pathway", "Pathway", offered, pathway)],
-        stats={
-            "Chosen": f"{row['overlap']} of {row['size']}",
-            "p": theme.p_value(row["p"]),
-            "q": theme.p_value(row["q"]),
-        },
-        opens=opens_gene(view),
         wide=True,
     )
 

@@ -7,8 +7,8 @@ from components.cards import Card, View
 from components.figures.scatter import interval_figure
 from components.sections.clinical import CLINICAL
 from components.sections.evidence.heading import heading
+from components.sections.many_drugs import drug_predictions
 from components.sections.methods.pathway_net.samples import sample_page
-from components.sections.methods.ridge import drug_predictions
 from components.sections.settling import what_would_settle_it
 from components.sections.validation import cohort_detail
 from components.tables import named

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -11,6 +10,7 @@ from analysis.evidence.specificity import SpecificityFigures
 from analysis.validation.assess import judged_rows
 from components import theme
 from components.cards import Card, Download, View
+from components.figures.forest import log_axis
 from components.figures.scatter import interval_figure
 from components.figures.survival import curve_table, curve_traces
 from components.sections.cohort_view import responder_words, time_title
@@ -135,9 +135,7 @@ def interaction(view: View) -> Iterator[Card]:
     kind = "hazard" if _time_label(view) else "odds"
     rows = rows.assign(name=rows["model"] + " model, " + rows["arm"] + " arm")
     figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, this arm over the others (log scale)", chance=1)
-    ticks = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30, 100]
-    ends = np.clip([min(rows["low"].min(), 1) / 1.3, max(rows["high"].max(), 1) * 1.3], 1e-3, 1e3)
-    figure.update_xaxes(type="log", tickvals=ticks, range=np.log10(ends), autorange=False)
+    figure.update_xaxes(log_axis(rows[["value", "low", "high"]].to_numpy()), autorange=False)
     figure.update_layout(height=130 + 30 * len(rows))
     figure.update_yaxes(ticktext=[theme.plain(name, 70) for name in rows["name"]])
     yield Card(

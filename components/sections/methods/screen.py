@@ -11,8 +11,8 @@ from analysis.methods.screen.accuracy import MAX_Q
 from components import theme
 from components.cards import Card, Choice, Link, Opens, Relaunch, Tabs, View, printed_guide
 from components.figures.scatter import horizontal_line, interval_figure
-from components.sections import answer, genes, validation
-from components.sections.methods.ridge import drug_predictions, held_out_lines
+from components.sections import answer, enrichment, genes, validation
+from components.sections.many_drugs import drug_predictions, held_out_lines
 from components.tables import named
 
 MAX_TICKED = 10  # drugs that the form of a batch starts with
@@ -265,7 +265,7 @@ def gene_to_drugs(view: View) -> Iterator[Card]:
 
 def general_sensitivity(view: View) -> Iterator[Card]:
     """Yield the shared cards on a model's genes. They are no links, since a screen's Genes tab shows other genes."""
-    for card in [*genes.signature(view), *genes.enrichment(view)]:
+    for card in [*genes.signature(view), *enrichment.enriched_pathways(view)]:
         links_genes = card.opens and card.opens.tab == "Genes"
         yield replace(card, opens=None, guide=printed_guide(card)) if links_genes else card
 

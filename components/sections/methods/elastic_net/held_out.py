@@ -139,7 +139,7 @@ def _time_dependent_roc(view: View, horizon: float) -> Card:
             "Time-dependent ROC", f"No fold has both an event by {horizon:g} and a patient followed for longer."
         )
     curve = time_dependent_roc(time, event, risk, horizon, cells(rows))
-    figure = _unit_square("1 − specificity", "Sensitivity")
+    figure = _with_diagonal("1 − specificity", "Sensitivity")
     line = {"color": theme.ACCENT, "width": 2.2}
     figure.add_scatter(x=curve["false_positive_rate"], y=curve["sensitivity"], mode="lines", line=line, name="ROC")
     return Card(
@@ -153,25 +153,21 @@ def _time_dependent_roc(view: View, horizon: float) -> Card:
 
 
 def _calibration_card(table: pd.DataFrame, share: str) -> Card:
-    figure = _unit_square(f"Predicted {share}", f"Observed {share}")
-    bars = {"array": table["high"] - table["observed"], "arrayminus": table["observed"] - table["low"]}
+    figure = _with_diagonal(f"Predicted {share}", f"Observed {share}")
     figure.add_scatter(
         x=table["predicted"],
         y=table["observed"],
         mode="markers",
         marker={"size": 9, "color": theme.ACCENT},
-        error_y=bars | {"width": 0, "thickness": 1.2, "color": theme.NEUTRAL},
+        error_y=scatter.error_bars(table, "observed"),
         hovertemplate="%{x:.0%} predicted, %{y:.0%} observed<extra></extra>",
     )
     guide = "Quarters of the held-out predictions, with 95% intervals. Well-calibrated ones lie on the diagonal."
     return Card("Calibration", guide, figure=figure, data=table)
 
 
-def _unit_square(x: str, y: str) -> go.Figure:
-    unit = {"range": [-0.02, 1.02], "dtick": 0.2, "constrain": "domain"}
-    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": scatter.DASHED, "layer": "below"}
-    layout = {"xaxis": unit, "yaxis": unit | {"scaleanchor": "x"}, "shapes": [diagonal], "showlegend": False}
-    return theme.new_figure(x=x, y=y, height=420).update_layout(layout)
+def _with_diagonal(x: str, y: str) -> go.Figure:
+    return classification.unit_square(x, y).update_layout(shapes=[classification.DIAGONAL], showlegend=False)
 
 
 def _forest(view: View, title: str, effects: Mapping[str, Effect]) -> Card:
