@@ -7,6 +7,7 @@ window.figureFiles = (() => {
   const MAX_LABELS_OF_A_KIND = 30;
   const SVG = "http://www.w3.org/2000/svg";
   const MARGIN = 10;
+  const SECOND_LINE = 10; // pixels that it adds to a forest's row
 
   const CRC_TABLE = Uint32Array.from({ length: 256 }, (_, byte) => {
     for (let bit = 0; bit < 8; bit++) byte = byte & 1 ? 0xedb88320 ^ (byte >>> 1) : byte >>> 1;
@@ -83,8 +84,26 @@ window.figureFiles = (() => {
     return { width: edits.width ?? (layout.meta.wide ? 183 : 89), height: edits.height ?? Math.round(layout.meta.height / PIXELS_PER_MM) };
   }
 
+  const rulerOf = (font) => Object.assign(document.createElement("canvas").getContext("2d"), { font });
+
+  // The pixels in which to draw a figure for a column of `room`. A forest's figures take two lines if that helps.
+  // Whatever is still too wide is drawn at the width that it needs, and then shrunk.
+  function fit({ layout }, room) {
+    let { least_width: width = 0, height } = layout.meta;
+    const written = layout.yaxis2?.side === "right" && layout.yaxis2.ticktext;
+    if (width > room && written) {
+      const ruler = rulerOf(`12px ${layout.template.layout.font.family}`);
+      const widest = (labels) => Math.max(...labels.flatMap((label) => readable(label).split("\n")).map((line) => ruler.measureText(line).width));
+      layout.yaxis2.ticktext = written.map((label) => label.replace(/ · |(,) /, "$1<br>"));
+      const saved = widest(written) - widest(layout.yaxis2.ticktext);
+      width -= saved;
+      if (saved) height += SECOND_LINE * written.length;
+    }
+    return { width: Math.round(Math.max(width, room)), height };
+  }
+
   function wrap(text, font, room) {
-    const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font });
+    const ruler = rulerOf(font);
     const lines = [];
     for (const word of text.match(/[^\s\p{Cc}]{1,48}/gu) ?? []) {
       if (lines.length && ruler.measureText(`${lines.at(-1)} ${word}`).width <= room) lines[lines.length - 1] += ` ${word}`;
@@ -104,10 +123,13 @@ window.figureFiles = (() => {
     const { meta, template } = figure.layout;
     const { family, color } = template.layout.font;
     const size = sizeOf(figure, edits);
-    const [width, height] = [size.width, size.height].map((mm) => Math.round(mm * PIXELS_PER_MM));
+    const width = Math.round(size.width * PIXELS_PER_MM);
     relabel(figure, edits.labels ?? {});
+    const plot = fit(figure, width);
+    const scale = width / plot.width;
+    if (edits.height) plot.height = Math.round((edits.height * PIXELS_PER_MM) / scale);
     if (figure.layout.title?.text === meta.stamp) delete figure.layout.title;
-    const drawn = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
+    const drawn = await Plotly.toImage(figure, { format: "svg", ...plot, imageDataOnly: true });
     // XML allows no control characters, and a user's label may hold one.
     const svg = new DOMParser().parseFromString(drawn.replace(/[\0-\x08\x0b\x0c\x0e-\x1f]/g, ""), "image/svg+xml").documentElement;
     const parts = [...svg.childNodes];
@@ -121,8 +143,8 @@ window.figureFiles = (() => {
       }
     }
     write(edits.title ?? meta.title, 15, "bold");
-    addTo(svg, "g", { transform: `translate(0 ${bottom + 4})` }).append(...parts);
-    bottom += height;
+    addTo(svg, "g", { transform: `translate(0 ${bottom + 4}) scale(${scale})` }).append(...parts);
+    bottom += Math.round(plot.height * scale);
     if (!edits.bare) for (const line of meta.stats.length > 4 ? [meta.stats.join("; ")] : meta.stats) write(line, 12);
     write(meta.stamp, 12, "bold"); // no edit removes a warning
     bottom += MARGIN;

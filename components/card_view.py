@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from dash import dcc, html
 
 from components.cards import Card, Choice, Slider, printed_guide
+from components.figures.least_width import least_width
 from components.forms import LONG_LIST
 from components.grid import draw_table
 from components.in_turn import InTurn
@@ -61,6 +62,7 @@ def card_figure(card: Card) -> dict[str, Any]:
         "stamp": card.stamp,
         "wide": card.wide,
         "height": drawn["layout"].get("height", 380),
+        "least_width": least_width(drawn["layout"]) if card.wide else 0,
     }
     return drawn
 
@@ -100,7 +102,9 @@ def _graph(card: Card) -> dcc.Graph:
     named: dict[str, Any] = {}
     if card.opens:
         named["id"] = {"figure": card.title, "opens": card.opens.key, "tab": card.opens.tab or ""}
-    return dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style={"height": drawn["layout"]["meta"]["height"]}, **named)
+    meta = drawn["layout"]["meta"]
+    style = {"height": meta["height"], "--least-width": f"{meta['least_width']}px"}
+    return dcc.Graph(figure=drawn, config=FIGURE_CONFIG, style=style, **named)
 
 
 def _downloads(card: Card, live: bool) -> html.Div:

@@ -14,7 +14,7 @@ from components import theme
 from components.cards import Card
 from components.comparison.forests import labelled_forest
 from components.comparison.runs import Run
-from components.sections.cohort_view import CohortView
+from components.sections.cohort_view import CohortView, time_title
 
 PATIENTS_TITLE = "Which is better on the same patients"
 
@@ -107,7 +107,7 @@ def difference_card(
     metrics = dict.fromkeys(each.effect.metric.removeprefix("Difference in ") for each in differences)
     figure = labelled_forest(
         bounds.assign(name=table["Comparison"], colour=colours),
-        table["Difference"] + "  " + table["On"],
+        table["Difference"] + " · " + table["On"],
         f"Difference in {' or '.join(metrics)}",
     )
     several = f" The answer allows for {len(differences):,} comparisons (Holm); the intervals do not."
@@ -135,7 +135,9 @@ def _endpoint(cohort: CohortView, kind: EndpointKind) -> str:
     labels = cohort.result.labels
     if cohort.result.second_look:
         return ""
-    return labels.time if kind == "survival" else "" if labels.responder_after else labels.responder
+    if kind == "survival":
+        return labels.time and time_title(labels.time)
+    return "" if labels.responder_after else labels.responder
 
 
 def _added(meetings: list[Meeting], badge: str | None) -> Card:

@@ -13,6 +13,7 @@ def enrichment_figure(table: pd.DataFrame) -> go.Figure:
     """Rows of the `enrichment` table, from the top down. A click gives the pathway."""
     table = table.reset_index(drop=True)
     figure = theme.new_figure(x="−log₁₀ p (hypergeometric test)", height=120 + 22 * len(table), barmode="overlay")
+    figure.update_layout(margin_r=60)  # for the count beside the longest bar
     names = [theme.plain(name, 90) for name in table["pathway"]]
     figure.update_yaxes(
         tickvals=table.index, ticktext=names, range=[len(table) - 0.4, -0.6], ticks="", tickfont_size=12

@@ -14,8 +14,9 @@ from components.figures.scatter import error_bars, vertical_line
 
 ROW_HEIGHT = 26
 MAX_RATIO = 30  # an interval that reaches further runs off the axis
-# From fine to coarse; the first that gives few enough ticks is used.
-RATIO_TICKS = ([1.1, 1.25, 1.5, 2], [1.25, 1.5, 2, 3], [1.5, 2, 3, 5], [2, 5, 10, 20])
+# Outwards from 1. One that would crowd the last is left out.
+RATIO_TICKS_BELOW, RATIO_TICKS_ABOVE = (0.9, 0.8, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05), (1.1, 1.25, 1.5, 2, 3, 5, 10, 20)
+MAX_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,12 @@ def log_axis(ratios: np.ndarray) -> dict[str, object]:
     """Return an axis that holds the `ratios` and 1."""
     ends = np.log10(np.nan_to_num(ratios, nan=1).clip(1 / MAX_RATIO, MAX_RATIO))
     low, high = min(ends.min(), 0) - 0.05, max(ends.max(), 0) + 0.05
-    above = next((ticks for ticks in RATIO_TICKS if ticks[-1] >= 10 ** max(high, -low) / 1.3), RATIO_TICKS[-1])
-    ticks = [*(float(f"{1 / tick:.1g}") if tick > 1.1 else 0.9 for tick in above), 1, *above]
-    return {"type": "log", "range": [low, high], "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+    ticks = [1.0]
+    for side in (RATIO_TICKS_BELOW, RATIO_TICKS_ABOVE):
+        last = 0.0
+        for tick in side:
+            if abs(np.log10(tick) - last) >= (high - low) / MAX_TICKS:
+                ticks.append(tick)
+                last = np.log10(tick)
+    labels = {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks], "tickangle": 0}
+    return {"type": "log", "range": [low, high], **labels}

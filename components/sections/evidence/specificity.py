@@ -18,7 +18,7 @@ from components.sections.evidence.heading import heading
 from components.tables import to_tsv
 
 # In pixels: one plot, the titles above it, and the axis below the last.
-PLOT, TITLES, AXIS = 210, 85, 55
+PLOT, TITLES, AXIS = 210, 100, 55
 GAP = 0.045
 
 
@@ -104,7 +104,7 @@ def _title(cell: Any, arms: int, survival: bool) -> str:
     else:
         figures = f"AUC {theme.interval(cell.auc, cell.auc_low, cell.auc_high)}"
     if arms < 3 and pd.notna(cell.n_sensitive):
-        figures += f"; {cell.n_sensitive:,.0f} of {cell.n:,} called sensitive"
+        figures += f"<br>{cell.n_sensitive:,.0f} of {cell.n:,} called sensitive"
     return f"{f'<b>{name}</b>' if cell.own_arm else name}<br>{'In sample: ' * cell.in_sample}{figures}"
 
 
@@ -132,9 +132,10 @@ def interaction(view: View) -> Iterator[Card]:
     rows = rows.dropna(subset="value")
     if rows.empty:
         return
-    kind = "hazard" if _time_label(view) else "odds"
+    # Ratios are for a score one SD more sensitive, so the arm in which it works has the lower hazard ratio.
+    kind, order = ("hazard", "other arms over this one") if _time_label(view) else ("odds", "this arm over the others")
     rows = rows.assign(name=rows["model"] + " model, " + rows["arm"] + " arm")
-    figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, this arm over the others (log scale)", chance=1)
+    figure = interval_figure(rows, x=f"Ratio of {kind} ratios per SD, {order}", chance=1)
     figure.update_xaxes(log_axis(rows[["value", "low", "high"]].to_numpy()), autorange=False)
     figure.update_layout(height=130 + 30 * len(rows))
     figure.update_yaxes(ticktext=[theme.plain(name, 70) for name in rows["name"]])
