@@ -15,7 +15,7 @@ from analysis.validation.headline import headline
 from analysis.wording import listed
 from components.banner import verdict_badge
 from components.layout import attributes, badge
-from components.theme import effect_text
+from components.theme import capital, effect_text, in_sentence
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,14 @@ def scorecard(rows: Sequence[Row], *, can_run: bool, live: bool = True) -> html.
 
 
 def _figure(effect: Effect) -> str:
-    return f"{effect.metric} {effect_text(effect)}"
+    """A ratio says what it is of, since the Kaplan-Meier figure below gives another one, of the marker groups."""
+    return f"{in_sentence(effect.metric)}{' per SD' * effect.metric.endswith('ratio')} {effect_text(effect)}"
 
 
 def _held_out(summary: Summary) -> Row:
     if summary.held_out is None:
         return Row("Held out", "Nothing was trained.")
-    return Row("Held out", f"{_figure(summary.held_out)}.", summary.held_out.verdict)
+    return Row("Held out", f"{capital(_figure(summary.held_out))}.", summary.held_out.verdict)
 
 
 def _in_patients(pieces: Sequence[Piece], pooled: Sequence[Forest]) -> Row:

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import plotly.graph_objects as go
@@ -62,6 +63,15 @@ def new_figure(*, x: str = "", y: str = "", height: int = 380, **layout: Any) ->
     return figure.update_layout(**layout) if layout else figure
 
 
+def add_colour_key(figure: go.Figure, colours: Mapping[str, str]) -> go.Figure:
+    """Give a figure whose one trace has several colours a legend, so that it can be read without its card."""
+    figure.update_traces(showlegend=False)
+    for name, colour in colours.items():
+        marker = {"color": colour, "symbol": "square", "size": 11}
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=name, showlegend=True)
+    return figure.update_layout(showlegend=True, legend={"itemclick": False, "itemdoubleclick": False})
+
+
 def plain(text: object, width: int | None = None) -> str:
     """Text that Plotly shows as it is, cut to `width` characters. Plotly reads tags and `%{...}` in any label."""
     words = str(text)
@@ -73,6 +83,11 @@ def plain(text: object, width: int | None = None) -> str:
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the rest alone: KRAS stays KRAS."""
     return text[:1].upper() + text[1:]
+
+
+def in_sentence(name: str) -> str:
+    """Return a metric's name as it stands within a sentence: "concordance", but "AUC" and "Pearson r"."""
+    return name if name.startswith(("Pearson", "Spearman")) or name[:2].isupper() else name[:1].lower() + name[1:]
 
 
 def translucent(colour: str, opacity: float) -> str:

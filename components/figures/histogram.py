@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from components import theme
-from components.figures.scatter import vertical_line
+from components.figures.scatter import round_step, vertical_line
 
 
 def cut_histogram(
@@ -19,6 +19,8 @@ def cut_histogram(
     below = (values == cutoff) & (values.groupby(groups).transform("mean") < cutoff)
     counts = pd.crosstab((np.floor((values - cutoff) / width) - below + 0.5) * width + cutoff, groups)
     figure = theme.new_figure(x=x, y=y, barmode="stack", legend_traceorder="normal", shapes=[vertical_line(cutoff)])
+    # Plotly would put the ticks of a few bars at their centres, which are no round numbers.
+    figure.update_xaxes(tick0=0, dtick=round_step((np.ptp(counts.index.to_numpy()) + width) / 8))
     if counts.sum(axis=1).max() < 8:
         figure.update_yaxes(dtick=1)
     for name, colour in colours.items():
@@ -27,7 +29,7 @@ def cut_histogram(
                 x=counts.index,
                 y=counts[name],
                 width=0.92 * width,
-                name=name,
+                name=theme.capital(name),
                 marker={"color": colour},
                 hovertemplate="%{y:,} near %{x:.3g}",
             )

@@ -60,10 +60,12 @@ def _by_size(view: View, table: pd.DataFrame) -> Card:
         f"{words}: {row['metric']}": theme.interval(row["value"], row["low"], row["high"])
         for words, row in ((f"{size} genes", chosen), (f"Whole model, {whole['genes']:,} genes", whole))
     }
+    roomy = f" The whole model has only {whole['genes']:,} genes, so a panel of {size} keeps them all."
+    roomy *= bool(int(size) >= whole["genes"])
     return Card(
         TITLE,
-        "Each fold chose its own genes, so every point is held out. Bars are 95% intervals, and the dashed line is the "
-        "whole model. Take the size that your assay allows, not the highest point, which is partly luck.",
+        "Each fold chose its own genes, so every point is held out. Bars are 95% intervals. Take the size that your "
+        "assay allows, not the highest point, which is partly luck." + roomy,
         figure=_figure(table, int(size)),
         data=table,
         stats=stats,
@@ -75,14 +77,21 @@ def _by_size(view: View, table: pd.DataFrame) -> Card:
 
 
 def _figure(table: pd.DataFrame, chosen: int) -> go.Figure:
-    figure = theme.new_figure(x="Genes", y=f"Held-out {table['metric'].iloc[0]}", showlegend=False)
-    figure.update_layout(shapes=[horizontal_line(value) for value in table.loc[table["whole"], "value"].dropna()])
+    metric = table["metric"].iloc[0]
+    chance = 0.5 if metric.startswith(("AUC", "Concordance")) else 0.0
+    figure = theme.new_figure(x="Genes", y=f"Held-out {theme.in_sentence(metric)}", showlegend=True)
+    for value in table.loc[table["whole"], "value"].dropna():
+        line = {"color": theme.ACCENT, "width": 1.5, "dash": "dot"}
+        figure.add_shape(horizontal_line(value) | {"line": line}, name="Whole model", showlegend=True)
+    figure.add_shape(horizontal_line(chance), name="Chance", showlegend=True)
+    figure.update_yaxes(autorangeoptions={"include": chance - 0.01})
     colours = [theme.HIGHLIGHT if size == chosen else theme.INK for size in table["genes"]]
     figure.add_scatter(
         x=[f"All {row.genes:,}" if row.whole else str(row.genes) for row in table.itertuples()],
         y=table["value"],
         error_y=error_bars(table),
         mode="lines+markers",
+        showlegend=False,
         line={"color": theme.FAINT},
         marker={"color": colours, "size": 11},
         customdata=table["genes"].astype(str).mask(table["whole"], ""),

@@ -8,11 +8,12 @@ import pandas as pd
 from analysis.model.scale import Scale
 from analysis.validation.assess import judged_rows
 from analysis.validation.result import CohortResult
+from analysis.wording import words as words_of
 from components import theme
 from components.cards import Card, Choice, View
 
 TIME_UNITS = {"days", "weeks", "months", "years"}
-ENDPOINTS = {"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "ttp"}
+ENDPOINTS = {"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "ttp", "dfi", "drfs", "dmfs", "mfs"}
 RESPONSE_COLOURS = {"Responder": theme.SENSITIVE, "Non-responder": theme.RESISTANT}
 
 
@@ -65,6 +66,12 @@ def time_title(column: str) -> str:
     units = [word.lower() for word in words if word.lower() in TIME_UNITS]
     rest = [word.upper() if word.lower() in ENDPOINTS else word for word in words if word.lower() not in TIME_UNITS]
     return theme.capital(" ".join(rest) or "Time") + (f" ({units[0]})" if units else "")
+
+
+def time_in_words(time: float, column: str) -> str:
+    """The time 1.1 in the column os_years becomes 1.1 years. A column that names no unit gives the bare number."""
+    unit = next((word for word in words_of(column).split() if word in TIME_UNITS), "")
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}".strip()
 
 
 def responder_words(rule: str, time_column: str) -> str:

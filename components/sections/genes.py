@@ -19,6 +19,8 @@ HEATMAP_GENES = 40
 LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
 SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts", "p_value": "p", "q_value": "q"}
 
+_LOW_RESPONSE = "A low response is sensitive."
+_EXCESS_EVENTS = "A patient near 1 had an early event, and one below 0 fared better than expected."
 _OWN_DIRECTION = " What a gene predicts follows its own correlation; its weight can point the other way."
 
 
@@ -60,7 +62,8 @@ def gene_view(view: View) -> Iterator[Card]:
         return
     gene = view.selection.get("gene") or genes[0]
     controls = [Choice("gene", "Gene", dict(zip(genes, genes, strict=True)), gene)]
-    guide = "Expression is in SDs from the training mean. Single genes are for exploring: no p-value here is corrected."
+    centre = "training mean" if view.summary.target else "mean"
+    guide = f"Expression is in SDs from the {centre}. Single genes are for exploring: no p-value here is corrected."
     if gene not in genes:
         guide = f"This run keeps the values of {len(genes):,} genes, and {gene[:40]} is not among them."
         guide += " Choose another, or look it up on its dataset's page."
@@ -137,7 +140,7 @@ def _against_response(title: str, rows: pd.DataFrame, gene: str, label: str) -> 
     points = rows[["sample"]].assign(x=rows["level"], y=rows["observed"]).dropna()
     return Card(
         title,
-        "A low response is sensitive. On its own, a gene can point against its weight in the model."
+        f"{_LOW_RESPONSE} On its own, a gene can point against its weight in the model."
         + scatter.thinning_note(len(points)),
         figure=scatter.scatter_figure(points, x=_axis(gene), y=label, trend=True).update_layout(height=420),
         data=rows[["sample", "level", "observed"]],
@@ -160,7 +163,10 @@ def _gene_in_training(view: View, gene: str) -> Card:
     rows = view.tables["_training_genes"][["sample", "outcome"]].assign(level=level)
     if pd.api.types.is_numeric_dtype(rows["outcome"]):
         label = view.summary.response_label
-        return _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
+        card = _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
+        if view.summary.target and view.summary.target.kind == "survival":
+            return replace(card, guide=card.guide.replace(_LOW_RESPONSE, _EXCESS_EVENTS))
+        return card
     return _by_class(title, rows.assign(group=rows["outcome"]), gene, class_colours(view))
 
 
@@ -171,12 +177,13 @@ def _gene_in_cohort(cohort: CohortView, gene: str) -> Iterator[Card]:
     if len(rows := cohort.known("time")):
         high = (rows["level"] > rows["level"].median()).to_numpy()
         rows = rows.assign(group=np.where(high, "high", "low"))
+        p = log_rank(rows["time"].to_numpy(), rows["event"].to_numpy(), high, strata=rows.get("stratum"))
         yield Card(
             f"{gene} and survival: {cohort.name}",
             f"Patients above and below the cohort's median expression of {gene}.",
             figure=survival.kaplan_meier_figure(rows, x=cohort.time_axis, colours=LEVEL_COLOURS),
             data=survival.curve_table(rows),
-            stats={"Log-rank p": theme.p_value(log_rank(rows["time"].to_numpy(), rows["event"].to_numpy(), high))},
+            stats={"Log-rank p": theme.p_value(p)},
             badge="Exploratory",
         )
     if len(rows := cohort.known("responder")):

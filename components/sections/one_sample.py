@@ -106,9 +106,11 @@ def _cards(name: str, source: Source, reference: Source | None) -> Iterator[Card
 
 def _among_peers(name: str, score: float, cohort: CohortView, peers: pd.DataFrame, among: str) -> Card:
     units = peers.groupby("unit").agg(score=("score", "mean"), group=("group", "first"))
+    people = "Patients" if cohort.result.patients else "Cell lines"
     figure, counts = cut_histogram(
-        units["score"], units["group"], cohort.cutoff or 0.0, theme.GROUPS, x=cohort.scale.label, y="Number"
+        units["score"], units["group"], cohort.cutoff or 0.0, theme.GROUPS, x=cohort.scale.label, y=people
     )
+    figure.update_yaxes(range=[0, 1.15 * counts.drop(columns="bin_centre").sum(axis=1).max()])  # room for the name
     figure.add_shape(scatter.vertical_line(score) | {"line": {"color": theme.INK, "width": 3}, "layer": "above"})
     figure.add_annotation(x=score, y=1, yref="paper", text=theme.plain(name, 30), showarrow=False, bgcolor="white")
     guide = f"The scores of {among}. The solid line is this sample, and the dashed one is the cutoff."
@@ -123,7 +125,7 @@ def _drivers(name: str, source: Source, own: pd.DataFrame, usual: pd.Series) -> 
     if not table["push"].any():
         return
     top = table.tail(DRIVERS)
-    figure = theme.new_figure(x="Weight × difference from the reference's mean", showlegend=False)
+    figure = theme.new_figure(x="Weight × difference from the reference's mean")
     figure.add_bar(
         x=top["push"],
         y=[theme.plain(gene) for gene in top["gene"]],
@@ -131,6 +133,7 @@ def _drivers(name: str, source: Source, own: pd.DataFrame, usual: pd.Series) -> 
         marker_color=np.where(scale.risk(top["push"]) < 0, theme.SENSITIVE, theme.RESISTANT),
         hovertemplate="%{y}: %{x:.3g}<extra></extra>",
     ).update_yaxes(type="category", dtick=1)
+    theme.add_colour_key(figure, {f"Towards {group}": colour for group, colour in theme.GROUPS.items()})
     guide = "Blue genes push this sample towards sensitive, and orange ones towards resistant."
     if len(table) < len(signature):
         guide += f" Only the {len(table):,} heaviest of the model's {len(signature):,} genes are looked at."

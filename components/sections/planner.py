@@ -106,7 +106,7 @@ def _sliders(view: View, start: Trial) -> dict[str, Slider]:
         "negative_ratio": (f"{ratio} of treatment, marker-negative", low, high, 0.01),
         "prognostic_ratio": (f"{ratio} of the marker, on control", 0.3, 3, 0.01),
         "positive_share": ("Share who are marker-positive", 0.05, 0.95, 0.01),
-        "control_share": (f"Share of negative controls who {happens}", 0.05, 0.95, 0.01),
+        "control_share": (f"Share who {happens}, marker-negative on control", 0.05, 0.95, 0.01),
         "alpha": ("Two-sided significance level", 0.01, 0.2, 0.01),
         "power": ("Power wanted", 0.5, 0.99, 0.01),
         "treated": ("Patients that can be treated", 20, 3000, 10),

@@ -9,6 +9,8 @@ from analysis.registry import MODELS
 from components import theme
 from components.cards import Card, Opens, View
 
+OUT_OF_REACH = 5  # times the size that a modest effect needs
+
 
 def what_would_settle_it(view: View) -> Iterator[Card]:
     """Yield the card, if the verdict is inconclusive and its test has an estimate."""
@@ -28,12 +30,18 @@ def what_would_settle_it(view: View) -> Iterator[Card]:
         else "A cautious reading of the estimate leaves no effect to plan for. For a modest one"
     )
     text = [
-        f"{where} had {POWER:.0%} power only for an effect of {theme.number(found.detectable)} or stronger ({metric}). "
-        f"{basis}, {theme.number(planned.value)}: a decisive study needs {needed}."
+        f"{where} had {POWER:.0%} power only for an effect of {theme.number(found.detectable)} or stronger "
+        f"({theme.in_sentence(metric)}). {basis}, {theme.number(planned.value)}: a decisive study needs {needed}."
     ]
+    modest = found.usual[0]
+    if planned.samples > OUT_OF_REACH * modest.samples and not modest.ruled_out:
+        text.append(
+            f"That limit is next to no effect. To find or rule out a modest one, {theme.number(modest.value)}, takes "
+            f"about {modest.samples:,} {people}."
+        )
     if deciding.effect.verdict != "inconclusive":
         text = ["The cohorts disagree, and size alone will not settle that: look for what differs between them."]
-    elif found.usual[0].ruled_out:
+    elif modest.ruled_out:
         text.append("The interval already rules out even a modest effect, so a larger study is unlikely to be of use.")
     plannable = view.spec.method in MODELS and bool(cohort and cohort.patients) and found.metric is not CORRELATION
     table = pd.DataFrame(

@@ -79,7 +79,7 @@ def kaplan_meier_card(cohort: CohortView) -> Iterator[Card]:
         stats = {
             "Hazard ratio, sensitive over resistant": theme.effect_text(found.hazard),
             "Log-rank p": theme.p_value(found.logrank_p),
-            "Medians, sensitive and resistant": " and ".join(map(_median_text, medians)),
+            "Medians, sensitive and resistant": _medians_text(*medians),
         }
     yield cohort.card(
         "Kaplan-Meier",
@@ -137,8 +137,12 @@ def score_against_outcome(cohort: CohortView) -> Iterator[Card]:
         )
 
 
-def _median_text(median: float | None) -> str:
-    return "not reached" if median is None else theme.number(median, 2 if median < 100 else 0)
+def _medians_text(*medians: float | None) -> str:
+    if all(median is None for median in medians):
+        return "neither is reached"
+    return " and ".join(
+        "not reached" if each is None else theme.number(each, 2 if each < 100 else 0) for each in medians
+    )
 
 
 def _overview(view: View) -> Card:

@@ -1,13 +1,16 @@
 import math
 
+import numpy as np
 import pytest
 
 from analysis.spec import Train
+from analysis.stats.effect import Effect
 from components import theme
-from components.card_view import draw_cards
+from components.card_view import card_figure, draw_cards
 from components.cards import Card
+from components.figures.forest import ForestRow, forest_figure, log_axis
 from components.forms import field_schemas, read_field
-from components.sections.cohort_view import responder_words
+from components.sections.cohort_view import responder_words, time_in_words
 
 
 @pytest.mark.parametrize(
@@ -48,3 +51,29 @@ def test_a_required_field_starts_empty():
 def test_the_responder_rule_names_the_time_in_words():
     assert responder_words("pfs_months beyond 2.4", "pfs_months") == "PFS (months) beyond 2.4"
     assert responder_words("pfs_group = long", "pfs") == "pfs_group = long"
+
+
+def test_a_horizon_has_the_unit_of_its_column():
+    assert [time_in_words(1.1, "os_years"), time_in_words(1, "PFS.Months")] == ["1.1 years", "1 month"]
+    assert time_in_words(30, "time") == "30"
+
+
+def test_a_forest_asks_for_the_width_of_its_labels_and_a_plain_figure_fits_a_phone():
+    def needed(figure):
+        return card_figure(Card("", "", figure=figure, wide=True))["layout"]["meta"]["least_width"]
+
+    effect = Effect(metric="Hazard ratio", value=0.77, low=0.65, high=0.9)
+    bare, noted = (
+        needed(forest_figure([ForestRow("Prediction for a new study", effect, note)], x="Hazard ratio"))
+        for note in ("", "127 events of 194 · weight 51%")
+    )
+    assert needed(theme.new_figure(x="Hazard ratio")) < 340 < bare < noted - 150
+
+
+@pytest.mark.parametrize("ends", [(0.95, 1.02), (0.68, 0.9), (0.34, 2.2), (0.4, 19), (0.001, 755)])
+def test_the_ticks_of_a_ratio_do_not_crowd_a_narrow_plot(ends):
+    axis = log_axis(np.array(ends))
+    low, high = axis["range"]
+    shown = sorted(place for place in np.log10(axis["tickvals"]) if low <= place <= high)
+    assert len(shown) >= 3
+    assert 240 * np.diff(shown).min() / (high - low) >= 28

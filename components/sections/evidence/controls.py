@@ -52,12 +52,19 @@ def ranks(view: View) -> Iterator[Card]:
         )
 
 
+def _padded(values: list[float]) -> list[float]:
+    room = 0.06 * float(np.ptp(values))
+    return [min(values) - room, max(values) + room]
+
+
 def _histogram(values: pd.Series, rank: pd.Series, axis: str) -> go.Figure:
     counts, edges = np.histogram(values, BINS)
     figure = theme.new_figure(
         x=axis, y="Random signatures", height=HEIGHT, bargap=0.05, shapes=[vertical_line(rank["chance"])]
     )
     figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, marker_color=theme.FAINT, name="Random signatures")
+    ends = [*edges[[0, -1]], rank["model"], rank["chance"]]
+    figure.update_xaxes(range=_padded(ends))
     line = {"color": theme.ACCENT, "width": 3}
     name = f"{THIS_MODEL} ({theme.number(rank['model'])})"
     return figure.add_scatter(x=[rank["model"]] * 2, y=[0, 1.05 * counts.max()], mode="lines", line=line, name=name)
@@ -71,8 +78,7 @@ def _leaders(rows: pd.DataFrame, rank: pd.Series, axis: str) -> go.Figure:
     drawn = everyone[(everyone.index < MAX_DRUGS) | (everyone["colour"] == theme.ACCENT)]
     names = [f"{place + 1}. {drug}" for place, drug in drawn["drug"].items()]
     figure = interval_figure(drawn.assign(name=names, low=np.nan, high=np.nan), x=axis, chance=rank["chance"])
-    ends = np.append(drawn["value"], rank["chance"])
-    figure.update_xaxes(range=[ends.min() - 0.06 * np.ptp(ends), ends.max() + 0.06 * np.ptp(ends)])
+    figure.update_xaxes(range=_padded([*drawn["value"], rank["chance"]]))
     return figure.update_layout(
         height=HEIGHT, yaxis={"showgrid": True, "gridcolor": theme.translucent(theme.FAINT, 0.4)}
     )

@@ -19,7 +19,9 @@ from analysis.stats.survival import log_rank
 from components import theme
 from components.cards import Card, Choice, View
 from components.figures import classification, scatter, survival
+from components.figures.forest import ForestRow, forest_figure, forest_table
 from components.sections import answer
+from components.sections.cohort_view import RESPONSE_COLOURS, responder_names, time_in_words, time_title
 
 MAX_STUDIES = 30
 CALIBRATION_GROUPS = 4
@@ -45,7 +47,7 @@ def outcomes(view: View) -> Iterator[Card]:
         yield Card(
             "Held-out survival",
             "Each patient is scored by a model that never saw them, and cut at the median of their fold and stratum.",
-            figure=survival.kaplan_meier_figure(rows, x=figures_of(view).time_label),
+            figure=survival.kaplan_meier_figure(rows, x=time_title(figures_of(view).time_label)),
             data=survival.curve_table(rows),
             stats={
                 **headline,
@@ -63,12 +65,11 @@ def outcomes(view: View) -> Iterator[Card]:
         data=classification.curves_table(curves),
         stats={**headline, "Responders": f"{rows['responder'].sum():,.0f} of {len(rows):,}"},
     )
-    points = rows.assign(y=rows["score"], group=np.where(rows["responder"] == 1, "responder", "non-responder"))
-    colours = {"responder": theme.SENSITIVE, "non-responder": theme.RESISTANT}
+    points = rows.assign(y=rows["score"], group=responder_names(rows))
     yield Card(
         "Held-out scores",
         "Each sample is scored by a model that never saw it. If the model is right, responders lie lower.",
-        figure=scatter.strip_figure(points, x="Observed class", y=view.summary.scale.label, colours=colours),
+        figure=scatter.strip_figure(points, x="Observed class", y=view.summary.scale.label, colours=RESPONSE_COLOURS),
         data=rows,
     )
 
@@ -77,11 +78,16 @@ def beside_covariates(view: View) -> Iterator[Card]:
     """With covariates, yield the held-out accuracy of these alone, of the genes alone, and of both."""
     figures, genes = figures_of(view), view.summary.held_out
     if figures.clinical and figures.combined and genes:
-        effects = {"Covariates alone": figures.clinical, "Gene score alone": genes, "Both": figures.combined}
+        effects = {"Covariates alone": figures.clinical, "Gene score alone": genes, "Both together": figures.combined}
         card = _forest(view, "Genes beside the clinical covariates", effects)
-        stats = {figures.gain.metric: theme.effect_text(figures.gain)} if figures.gain else {}
+        stats = (
+            {f"{figures.gain.metric}, over the covariates alone": theme.effect_text(figures.gain)}
+            if figures.gain
+            else {}
+        )
         guide = (
-            f"Held out on the same folds, with {', '.join(figures.covariates)}. Useful genes lift Both above the first."
+            f"Held out on the same folds, with {', '.join(figures.covariates)}. "
+            "If the genes add anything, both together beat the covariates alone."
         )
         yield replace(card, guide=guide, stats=stats)
 
@@ -103,11 +109,11 @@ def at_a_horizon(view: View) -> Iterator[Card]:
         return
     number = view.choice("horizon", [str(number) for number in range(len(figures.horizons))])
     horizon = figures.horizons[int(number)]
-    offered = {str(figures.horizons.index(time)): f"{time:g}" for time in sorted(figures.horizons)}
-    yield replace(_time_dependent_roc(view, horizon), controls=[Choice("horizon", figures.time_label, offered, number)])
+    offered = {str(figures.horizons.index(time)): _when(view, time) for time in sorted(figures.horizons)}
+    yield replace(_time_dependent_roc(view, horizon), controls=[Choice("horizon", "Time", offered, number)])
     time, event, predicted = (rows[name].to_numpy() for name in ("time", "event", f"survival_{number}"))
     table = calibration(time, event, predicted, horizon, CALIBRATION_GROUPS)
-    yield _calibration_card(table, f"share without the event at {horizon:g}")
+    yield _calibration_card(table, f"share without the event at {_when(view, horizon)}")
 
 
 def response_calibration(view: View) -> Iterator[Card]:
@@ -130,25 +136,28 @@ def _kind(view: View) -> OutcomeKind:
     return view.summary.target.kind if view.summary.target else "response"
 
 
+def _when(view: View, time: float) -> str:
+    return time_in_words(time, figures_of(view).time_label)
+
+
 def _time_dependent_roc(view: View, horizon: float) -> Card:
     rows = view.tables["held_out"]
     time, event, risk = (rows[name].to_numpy() for name in ("time", "event", "score"))
     area = time_dependent_auc(time, event, risk, horizon, cells(rows), CROSS_VALIDATED)
+    when = _when(view, horizon)
     if area.value is None:
-        return Card(
-            "Time-dependent ROC", f"No fold has both an event by {horizon:g} and a patient followed for longer."
-        )
+        return Card("Time-dependent ROC", f"No fold has both an event by {when} and a patient followed for longer.")
     curve = time_dependent_roc(time, event, risk, horizon, cells(rows))
     figure = _with_diagonal("1 − specificity", "Sensitivity")
     line = {"color": theme.ACCENT, "width": 2.2}
     figure.add_scatter(x=curve["false_positive_rate"], y=curve["sensitivity"], mode="lines", line=line, name="ROC")
     return Card(
         "Time-dependent ROC",
-        f"Finding those with an event by {horizon:g} ({figures_of(view).time_label}) by their held-out score, "
+        f"Finding those with an event by {when}, from their held-out score and "
         "allowing for censoring. The diagonal is chance.",
         figure=figure,
         data=curve,
-        stats={f"AUC at {horizon:g}": theme.effect_text(area)},
+        stats={f"AUC at {when}": theme.effect_text(area)},
     )
 
 
@@ -171,8 +180,8 @@ def _with_diagonal(x: str, y: str) -> go.Figure:
 
 
 def _forest(view: View, title: str, effects: Mapping[str, Effect]) -> Card:
-    rows = pd.DataFrame([{"name": name, **vars(effect)} for name, effect in effects.items()])
-    metric, chance = rows["metric"].iloc[0], 0.0 if _kind(view) == "response" else 0.5
-    rows = rows[["name", "value", "low", "high"]].astype({"value": float, "low": float, "high": float})
-    figure = scatter.interval_figure(rows, x=f"{metric}, held out", chance=chance)
-    return Card(title, "Bars are 95% intervals, and the dashed line is chance.", figure=figure, data=rows, wide=True)
+    rows = [ForestRow(name, effect) for name, effect in effects.items()]
+    metric, chance = next(iter(effects.values())).metric, 0.0 if _kind(view) == "response" else 0.5
+    figure = forest_figure(rows, x=f"Held-out {theme.in_sentence(metric)}", chance=chance)
+    guide = "Bars are 95% intervals, and the dashed line is chance."
+    return Card(title, guide, figure=figure, data=forest_table(rows)[["name", "value", "low", "high"]], wide=True)

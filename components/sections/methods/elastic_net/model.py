@@ -15,6 +15,7 @@ from components.tables import named
 
 STABLE_BARS = 25
 STEADY_SHARE = 0.6
+DIRECTIONS = {"High does well": theme.SENSITIVE, "High does badly": theme.RESISTANT}
 
 
 def tuning(view: View) -> Iterator[Card]:
@@ -41,7 +42,7 @@ def tuning(view: View) -> Iterator[Card]:
         "give no held-out figure.",
         figure=figure,
         data=deviance,
-        stats={"λ": theme.significant(chosen["lambda"]), "Genes": f"{chosen['genes']:,}"},
+        stats={"α": name, "λ": theme.significant(chosen["lambda"]), "Genes": f"{chosen['genes']:,}"},
         controls=[Choice("alpha", "Model", {key: f"α = {key}" for key in alphas}, name)] if len(alphas) > 1 else [],
     )
     figure = _along_lambda("Coefficient per SD", chosen)
@@ -59,8 +60,9 @@ def tuning(view: View) -> Iterator[Card]:
         "Coefficient paths",
         f"The {paths['gene'].nunique()} leading genes as the penalty eases. Above 0, higher expression means a worse "
         "outcome. Click a line for its gene.",
-        figure=figure,
+        figure=theme.add_colour_key(figure, DIRECTIONS),
         data=paths,
+        stats={"α": name},
         opens=OPENS_DRAWN_GENE,
     )
 
@@ -69,7 +71,7 @@ def stability(view: View) -> Iterator[Card]:
     """Yield how often each gene is selected in random halves of the training units."""
     table = view.tables["stability"]
     top = table.head(STABLE_BARS)
-    figure = theme.new_figure(x="Share of halves", height=max(260, 90 + 18 * len(top)))
+    figure = theme.new_figure(x="Selected in random halves of the data", height=max(260, 90 + 18 * len(top)))
     figure.add_bar(
         x=top["selected"],
         y=[theme.plain(gene, 30) for gene in top["gene"]],
@@ -81,10 +83,11 @@ def stability(view: View) -> Iterator[Card]:
         hovertemplate="%{y}: %{x:.0%}<extra></extra>",
     )
     figure.update_layout(shapes=[vertical_line(STEADY_SHARE)], xaxis={"range": [0, 1], "tickformat": ".0%"})
+    theme.add_colour_key(figure, DIRECTIONS)
     yield Card(
         "Stability of selection",
         f"How often a gene is among the first {figures_of(view).entering_genes} to enter in a random half of the "
-        "training data. Orange genes mean a worse outcome, blue a better one. Correlated genes take turns.",
+        "training data. Grey genes are not in the final model. Correlated genes take turns.",
         figure=figure.update_yaxes(autorange="reversed", type="category", ticks="", dtick=1),
         data=top,
         stats={f"Selected in {STEADY_SHARE:.0%} of halves or more": f"{(table['selected'] >= STEADY_SHARE).sum():,}"},
@@ -93,7 +96,7 @@ def stability(view: View) -> Iterator[Card]:
     yield Card(
         "Genes that were ever selected",
         "The weight is the final model's. Click a gene to see it against the outcomes.",
-        table=named(table, {"gene": "Gene", "selected": "Share of halves", "weight": "Weight per SD"}),
+        table=named(table, {"gene": "Gene", "selected": "Share of halves that select it", "weight": "Weight per SD"}),
         data=table,
         opens=opens_gene(view),
     )
@@ -101,4 +104,6 @@ def stability(view: View) -> Iterator[Card]:
 
 def _along_lambda(y: str, chosen: pd.Series) -> go.Figure:
     shapes = [vertical_line(float(np.log10(chosen["lambda"])))]
-    return theme.new_figure(x="log₁₀ λ", y=y, shapes=shapes, showlegend=False).update_xaxes(autorange="reversed")
+    return theme.new_figure(x="log₁₀ λ (weaker penalty →)", y=y, shapes=shapes, showlegend=False).update_xaxes(
+        autorange="reversed"
+    )
