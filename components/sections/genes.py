@@ -1,4 +1,4 @@
-"""The signature, its pathways, and one gene against the outcomes. `gene_view` belongs in a tab called "Genes"."""
+"""The signature, and one gene against the outcomes. `gene_view` belongs in a tab called "Genes"."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,22 +8,19 @@ import pandas as pd
 
 from analysis.model.signature import gene_values, stored_genes
 from analysis.stats.correlation import spearman
-from analysis.stats.enrichment import GENE_SEPARATOR
 from analysis.stats.survival import log_rank
 from components import theme
 from components.cards import OPENS_DRAWN_GENE, Card, Choice, Opens, View
 from components.figures import scatter, survival
-from components.figures.enrichment import enrichment_figure
 from components.figures.heatmap import MAX_COLUMNS, ordered_heatmap
 from components.sections.cohort_view import RESPONSE_COLOURS, CohortView, chosen_cohort, cohort_views, responder_names
-from components.tables import named
 
 HEATMAP_GENES = 40
-PATHWAY_BARS = 15
-MAX_PATHWAY_CHOICES = 200
 LEVEL_COLOURS = {"high": str(theme.EXPRESSION_SCALE[-1][1]), "low": str(theme.EXPRESSION_SCALE[0][1])}
 SIGNATURE_NAMES = {"weight": "Weight per SD", "direction": "Higher expression predicts", "p_value": "p", "q_value": "q"}
 
+_LOW_RESPONSE = "A low response is sensitive."
+_EXCESS_EVENTS = "A patient near 1 had an early event, and one below 0 fared better than expected."
 _OWN_DIRECTION = " What a gene predicts follows its own correlation; its weight can point the other way."
 
 
@@ -49,7 +46,7 @@ def signature(view: View) -> Iterator[Card]:
         "Signature genes",
         "A weight is the change in score for one standard deviation of the gene. Click an underlined gene to see it "
         "against the outcomes." + _OWN_DIRECTION * ("correlation" in table),
-        table=_for_readers(table),
+        table=gene_columns_in_words(table),
         opens=opens_gene(view),
         stats={
             "Genes": f"{len(table):,}",
@@ -60,49 +57,13 @@ def signature(view: View) -> Iterator[Card]:
     yield from _heatmap(view, table["gene"])
 
 
-def enrichment(view: View) -> Iterator[Card]:
-    table = view.tables.get("enrichment")
-    if table is None or table.empty:
-        guide = "No gene set shares enough genes with this model. Choose other gene sets in the options."
-        yield Card("No pathway to show", guide, wide=True)
-        return
-    table = table.sort_values("p", kind="stable")
-    unsure = "significant" in table and not table["significant"].any()
-    top = table.head(PATHWAY_BARS)
-    yield Card(
-        "Most enriched pathways",
-        "Against the genes that could have been chosen; q is the false discovery rate. Click a bar for its genes.",
-        figure=enrichment_figure(top),
-        data=top,
-        opens=Opens("pathway"),
-        badge="Not significant" if unsure else None,
-        wide=True,
-    )
-    yield _pathway_genes(view, table)
-    names = {
-        "pathway": "Pathway",
-        "size": "Genes in it",
-        "overlap": "Chosen",
-        "expected": "By chance",
-        "p": "p",
-        "q": "q",
-    }
-    yield Card(
-        "All pathways",
-        "How many of each pathway's genes were chosen, and how many chance would give. Click a pathway for its genes.",
-        table=named(table, names),
-        data=table,
-        opens=Opens("pathway", column="Pathway"),
-        wide=True,
-    )
-
-
 def gene_view(view: View) -> Iterator[Card]:
     if not (genes := _viewed_genes(view)):
         return
     gene = view.selection.get("gene") or genes[0]
     controls = [Choice("gene", "Gene", dict(zip(genes, genes, strict=True)), gene)]
-    guide = "Expression is in SDs from the training mean. Single genes are for exploring: no p-value here is corrected."
+    centre = "training mean" if view.summary.target else "mean"
+    guide = f"Expression is in SDs from the {centre}. Single genes are for exploring: no p-value here is corrected."
     if gene not in genes:
         guide = f"This run keeps the values of {len(genes):,} genes, and {gene[:40]} is not among them."
         guide += " Choose another, or look it up on its dataset's page."
@@ -133,7 +94,7 @@ def _viewed_genes(view: View) -> list[str]:
     return stored_genes(view.tables, name) if name in view.tables else []
 
 
-def _for_readers(table: pd.DataFrame) -> pd.DataFrame:
+def gene_columns_in_words(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=lambda name: SIGNATURE_NAMES.get(name, name.replace("_", " ").capitalize()))
 
 
@@ -170,28 +131,6 @@ def _heatmap(view: View, genes: pd.Series) -> Iterator[Card]:
     )
 
 
-def _pathway_genes(view: View, table: pd.DataFrame) -> Card:
-    pathway = view.choice("pathway", table["pathway"].tolist())
-    row = table[table["pathway"] == pathway].iloc[0]
-    genes = pd.DataFrame({"gene": row["genes"].split(GENE_SEPARATOR)})
-    if "signature" in view.tables:
-        genes = genes.merge(signature_in_own_words(view), on="gene", how="left")
-    offered = {name: name for name in [*table["pathway"].head(MAX_PATHWAY_CHOICES), pathway]}
-    return Card(
-        "Genes of one pathway",
-        "The chosen genes in this pathway; those with a weight are in the final signature. Click a gene to open it.",
-        table=_for_readers(genes),
-        controls=[Choice("pathway", "Pathway", offered, pathway)],
-        stats={
-            "Chosen": f"{row['overlap']} of {row['size']}",
-            "p": theme.p_value(row["p"]),
-            "q": theme.p_value(row["q"]),
-        },
-        opens=opens_gene(view),
-        wide=True,
-    )
-
-
 def _axis(gene: str) -> str:
     return f"{gene} expression (z-score)"
 
@@ -201,7 +140,7 @@ def _against_response(title: str, rows: pd.DataFrame, gene: str, label: str) -> 
     points = rows[["sample"]].assign(x=rows["level"], y=rows["observed"]).dropna()
     return Card(
         title,
-        "A low response is sensitive. On its own, a gene can point against its weight in the model."
+        f"{_LOW_RESPONSE} On its own, a gene can point against its weight in the model."
         + scatter.thinning_note(len(points)),
         figure=scatter.scatter_figure(points, x=_axis(gene), y=label, trend=True).update_layout(height=420),
         data=rows[["sample", "level", "observed"]],
@@ -224,7 +163,10 @@ def _gene_in_training(view: View, gene: str) -> Card:
     rows = view.tables["_training_genes"][["sample", "outcome"]].assign(level=level)
     if pd.api.types.is_numeric_dtype(rows["outcome"]):
         label = view.summary.response_label
-        return _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
+        card = _against_response(title, rows.assign(observed=rows["outcome"]), gene, label)
+        if view.summary.target and view.summary.target.kind == "survival":
+            return replace(card, guide=card.guide.replace(_LOW_RESPONSE, _EXCESS_EVENTS))
+        return card
     return _by_class(title, rows.assign(group=rows["outcome"]), gene, class_colours(view))
 
 
@@ -235,12 +177,13 @@ def _gene_in_cohort(cohort: CohortView, gene: str) -> Iterator[Card]:
     if len(rows := cohort.known("time")):
         high = (rows["level"] > rows["level"].median()).to_numpy()
         rows = rows.assign(group=np.where(high, "high", "low"))
+        p = log_rank(rows["time"].to_numpy(), rows["event"].to_numpy(), high, strata=rows.get("stratum"))
         yield Card(
             f"{gene} and survival: {cohort.name}",
             f"Patients above and below the cohort's median expression of {gene}.",
             figure=survival.kaplan_meier_figure(rows, x=cohort.time_axis, colours=LEVEL_COLOURS),
             data=survival.curve_table(rows),
-            stats={"Log-rank p": theme.p_value(log_rank(rows["time"].to_numpy(), rows["event"].to_numpy(), high))},
+            stats={"Log-rank p": theme.p_value(p)},
             badge="Exploratory",
         )
     if len(rows := cohort.known("responder")):
