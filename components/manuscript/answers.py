@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from analysis.registry import IMPORTED, find_method
 from analysis.wording import listed, p_text
 from components import theme
+from components.banner import grouping_text
 from components.cards import View
 from components.manuscript import effects
 from components.manuscript.contents import Manuscript
@@ -36,10 +37,13 @@ class Answers:
     effects: str
     adjusted: str
     subgroups: str
+    strata: str
+    studies: str
     checks: str
     verdict: str
     limits: str
     model: str
+    refusal: str
     record: str
 
 
@@ -83,10 +87,13 @@ def answers_of(paper: Manuscript) -> Answers:
         effects=see(effects.TITLE, "Kaplan-Meier", "ROC"),
         adjusted=each(_adjusted),
         subgroups=each(_subgroups),
+        strata=grouping_text(summary),
+        studies=each(_heterogeneity),
         checks=_joined([held_out, each(_proportional_hazards), *(view.summary.sentence for view in evidence)]),
         verdict=verdict_sentence(run),
         limits=_joined([verdict_sentence(run), "See the notes under Results." * bool(summary.notes)]),
         model=_joined(["The run's model file scores new samples." * has_score, see("Signature")]),
+        refusal="A sample that lacks too much of the marker's gene weights gets no score." * has_score,
         record="The seed, the library versions and the inputs' checksums are in the record.",
     )
 
@@ -161,6 +168,15 @@ def _subgroups(cohort: CohortView) -> str:
     names = [split.column for each in clinical.subgroups for split in each.splits]
     parts = [*(f"subgroups of {name}" for name in names), *(forest.of for forest in clinical.forests)]
     return f"the effect is given across {', '.join(dict.fromkeys(parts))}" if parts else ""
+
+
+def _heterogeneity(cohort: CohortView) -> str:
+    forests = [forest for forest in cohort.result.clinical.forests if forest.pooled.i_squared is not None]
+    return "; ".join(
+        f"I² {forest.pooled.i_squared:.0%} for the {forest.pooled.effect.metric.lower()} "
+        f"over {len(forest.pooled.weights)} {forest.of}"
+        for forest in forests
+    )
 
 
 def _proportional_hazards(cohort: CohortView) -> str:

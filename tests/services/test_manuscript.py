@@ -119,7 +119,10 @@ def test_the_table_of_patients_agrees_with_the_sample_table(lab, paper):
 
 def test_the_checklists_say_what_the_run_holds_and_lacks(paper):
     remark, tripod = (card.table.set_index("Item")["What this run answers"] for card in checklist_cards(paper))
-    assert (len(remark), len(tripod)) == (20, 27)
+    assert list(remark.index) == [str(number) for number in range(1, 21)]
+    parts = {3: "abc", 5: "ab", 6: "abc", 8: "abc", 9: "abc", 12: "abcdefg", 18: "abcdef", 20: "abc", 23: "ab"}
+    parts[27] = "abc"
+    assert list(tripod.index) == [f"{number}{part}" for number in range(1, 28) for part in parts.get(number, [""])]
     assert "40 patients" in remark["9"]
     assert remark["12"] == "See Figure 1."
     assert "adjusted for age" in remark["16"]
