@@ -13,7 +13,7 @@ from pydantic import BaseModel
 Choices = Mapping[str, str] | Sequence[str]
 
 _HELP_BELOW: Any = ["label", "input", "error", "description"]
-_CLEAR: Any = {"aria-label": "Clear"}
+CLEAR_BUTTON: Any = {"aria-label": "Clear"}
 # For a drop-down list that may hold thousands of entries. They are drawn only while it is open.
 LONG_LIST: dict[str, Any] = {
     "filter": {"function": "matchingOptions"},
@@ -67,7 +67,7 @@ def draw_field(field_id: Any, schema: Mapping[str, Any], value: Any, choices: Ch
         if kind == "array":
             return dmc.MultiSelect(value=[str(item) for item in value or ()], searchable=True, **common)
         optional = bool(schema.get("optional"))
-        common |= {"clearable": optional, "allowDeselect": False, "clearButtonProps": _CLEAR}
+        common |= {"clearable": optional, "allowDeselect": False, "clearButtonProps": CLEAR_BUTTON}
         return dmc.Select(value=None if value is None else str(value), searchable="enum" not in schema, **common)
     if kind == "array":
         return dmc.TagsInput(value=[str(item) for item in value or ()], **common)

@@ -1,6 +1,6 @@
 """The small parts that every page is built from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -74,6 +74,11 @@ def dialog(dialog_id: str, title: str, children: Any, size: str = "md") -> dmc.M
 
 def dialog_button(words: str, dialog_id: str, *, primary: bool = False) -> html.Button:
     return html.Button(words, className="button primary" if primary else "button", **attributes(data_dialog=dialog_id))
+
+
+def offers(offered: Iterable[tuple[Any, str]]) -> html.Div:
+    """Buttons, each beside a sentence on what it gives."""
+    return html.Div([part for button, about in offered for part in (button, html.P(about))], className="offers")
 
 
 def asking_first(words: str, warning: str, button: html.Button) -> html.Details:

@@ -28,7 +28,7 @@ from components.layout import (
 from pages.explorer import explorer
 from pages.job_progress import batch_progress
 from pages.server.guard import Visit, callback, navigate, redraw
-from pages.server.page import ID, Address, Page, Subject, add_page, locate
+from pages.server.page import ID, Address, Page, Subject, add_page, id_at
 from services.batch_view import Try, compare_methods, tries_of, verdicts_in_words
 from services.batches import cancel_batch, delete_batch
 from services.run_view import method_title
@@ -140,32 +140,28 @@ def _manage_dialog(visit: Visit, batch: Batch, runs: list[Job]) -> dmc.Modal:
     )
 
 
-def _batch_id(visit: Visit, href: str) -> str:
-    return locate(visit, href)[1].parts.get("id", "")
-
-
 @callback(Input("batch-cancel", "n_clicks"), State("url", "href"))
 def cancel(visit: Visit, clicks: int, href: str) -> None:
     if clicks:
-        cancel_batch(visit.store, visit.viewer, _batch_id(visit, href))
+        cancel_batch(visit.store, visit.viewer, id_at(visit, href))
         redraw()
 
 
 @callback(Input("batch-rename", "n_clicks"), State("batch-title", "value"), State("url", "href"))
 def rename(visit: Visit, _clicks: int, name: str, href: str) -> None:
-    rename_batch(visit.store, visit.viewer, _batch_id(visit, href), str(name or ""))
+    rename_batch(visit.store, visit.viewer, id_at(visit, href), str(name or ""))
     redraw()
 
 
 @callback(Input("batch-in-lab", "checked"), State("url", "href"))
 def share_with_lab(visit: Visit, shared: bool, href: str) -> None:
-    share_batch(visit.store, visit.viewer, _batch_id(visit, href), bool(shared))
+    share_batch(visit.store, visit.viewer, id_at(visit, href), bool(shared))
 
 
 @callback(Input("batch-delete", "n_clicks"), State("url", "href"))
 def delete(visit: Visit, clicks: int, href: str) -> None:
     if clicks:
-        delete_batch(visit.store, visit.viewer, _batch_id(visit, href))
+        delete_batch(visit.store, visit.viewer, id_at(visit, href))
         navigate("/runs")
 
 

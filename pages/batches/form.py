@@ -10,7 +10,7 @@ from analysis.data.exploration import endpoints_of
 from analysis.errors import UserError
 from analysis.registry import find_method
 from analysis.wording import counted
-from components.forms import LONG_LIST
+from components.forms import CLEAR_BUTTON, LONG_LIST
 from components.layout import duration, link_button, message, page_title, panel
 from pages.runs.form.draft import Draft
 from pages.runs.form.fields import Catalogue
@@ -21,7 +21,6 @@ from services.specs import parse
 from storage.jobs import live_workers
 
 FIELDS = ("dataset", "drugs", "methods", "cohort", "name")
-_CLEAR: Any = {"aria-label": "Clear"}
 
 
 def layout(visit: Visit, address: Address) -> list[Any]:
@@ -60,7 +59,7 @@ def layout(visit: Visit, address: Address) -> list[Any]:
             data=[name for name in catalogue.records if name not in panels],
             value=draft.get("cohort"),
             clearable=True,
-            clearButtonProps=_CLEAR,
+            clearButtonProps=CLEAR_BUTTON,
         ),
         dmc.TextInput(id="batch-name", label="Name", value=draft.get("name", "")),
     ]

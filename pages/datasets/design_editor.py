@@ -12,11 +12,11 @@ from analysis.data.design_summary import open_questions, summarise_design
 from analysis.errors import UserError
 from components.layout import dialog
 from pages.datasets.design_fields import draw_design, read_design_fields
+from pages.datasets.folders import folder_at, is_preview
 from pages.server.guard import Visit, callback, notify, redraw
-from pages.server.page import locate
+from pages.server.page import id_at
 from services.designs import correct_design, own_dataset_folder
 from storage.datasets import design_revision, read_dataset, read_tables
-from storage.previews import own_import, preview_folder
 
 
 def design_panel(dataset: Dataset, *, can_correct: bool) -> html.Section:
@@ -49,13 +49,9 @@ def _editor() -> html.Div:
 
 def _folder(visit: Visit, href: str) -> Path:
     """Of the dataset or the preview at this address, if the viewer owns it."""
-    page, address = locate(visit, href)
-    if not page.path.startswith("/imports/"):
-        return own_dataset_folder(visit.store, visit.viewer, address.parts.get("id"))
-    folder = preview_folder(visit.store, own_import(visit.store, visit.viewer, address.parts.get("id")))
-    if not folder.is_dir():
-        raise UserError("This preview is no longer there.")
-    return folder
+    if is_preview(href):
+        return folder_at(visit, href)
+    return own_dataset_folder(visit.store, visit.viewer, id_at(visit, href))
 
 
 def _shown(folder: Path, fields: list[dict[str, Any]], changed: str = "") -> Design:

@@ -16,18 +16,19 @@ from flask.typing import ResponseReturnValue
 from analysis.data.dataset import Dataset
 from analysis.errors import UserError
 from components.cards import Card
-from components.layout import dialog, dialog_button, link_button, page_title, simulated_badge
+from components.layout import dialog, dialog_button, link_button, offers, page_title, simulated_badge
 from components.sections.dataset import DatasetView, dataset_tabs
 from components.tables import file_name
 from knowledge.gene_sets import load_gene_sets
 from pages.datasets.design_editor import design_panel
+from pages.datasets.folders import readable_dataset
 from pages.datasets.gene_look_up import gene_look_up
 from pages.datasets.manage_source import manage_button, manage_dialog
 from pages.explorer import explorer
 from pages.server.guard import Visit, route
 from pages.server.page import ID, Address, Page, Subject, add_page
 from services.export_dataset import table_names, tsv_pieces
-from storage.access import NotFoundError, readable
+from storage.access import NotFoundError
 from storage.cache import cached
 from storage.datasets import load_dataset, read_notes
 from storage.files import StoredTables
@@ -62,9 +63,7 @@ def size_in_words(counts: Mapping[str, int]) -> str:
 
 
 def _open(visit: Visit, dataset_id: object) -> tuple[Source, Dataset]:
-    record = readable(visit.store, visit.viewer, Source, dataset_id)
-    if record.kind != "dataset":
-        raise NotFoundError
+    record = readable_dataset(visit, dataset_id)
     named = sources_by_name(visit.store, visit.viewer, "dataset")
     name = next((name for name, other in named.items() if other.id == record.id), record.name)
     return record, load_dataset(visit.store, record, name)
@@ -97,17 +96,18 @@ def layout(visit: Visit, address: Address) -> list[Any]:
         dialog_button("Download", "dataset-downloads"),
         *manage_button(visit, record),
     ]
-    offers: list[Any] = []
-    for table in table_names(dataset):
-        offers += [
+    tables = [
+        (
             html.A(f"{table}.tsv", href=f"/export/{record.id}/{table}.tsv", download="", className="button"),
-            html.P(_TABLES[table]),
-        ]
+            _TABLES[table],
+        )
+        for table in table_names(dataset)
+    ]
     return [
         page_title(name, size_in_words(record.counts), badges=simulated_badge(record.simulated), actions=actions),
         design_panel(dataset, can_correct=visit.viewer.owns(record)),
         explorer(visit, _subject(visit, record, dataset), address),
-        dialog("dataset-downloads", "Download", html.Div(offers, className="offers"), size="lg"),
+        dialog("dataset-downloads", "Download", offers(tables), size="lg"),
         manage_dialog(),
     ]
 

@@ -1,9 +1,8 @@
 """The field that finds a gene by any of its names, on a dataset's page and on an import's preview."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 from dash import Input, Output, State
@@ -11,13 +10,9 @@ from dash import Input, Output, State
 from components.layout import attributes
 from components.sections.dataset import GENES_TAB
 from knowledge.genes import gene_table
+from pages.datasets.folders import folder_at, is_preview
 from pages.server.guard import Visit, callback, navigate
-from pages.server.page import locate
-from storage.access import NotFoundError, readable
 from storage.datasets import read_dataset
-from storage.previews import own_import, preview_folder
-from storage.schema import Source
-from storage.sources import source_folder
 
 MAX_SUGGESTIONS = 20
 
@@ -43,23 +38,9 @@ def _symbols_by_other_name() -> dict[str, list[str]]:
     return symbols
 
 
-def _place(visit: Visit, href: str) -> tuple[str, Path]:
-    """The page's path, and the folder of the dataset that it shows."""
-    record_id = locate(visit, href)[1].parts.get("id")
-    if urlsplit(href).path.startswith("/imports/"):
-        job = own_import(visit.store, visit.viewer, record_id)
-        if not (folder := preview_folder(visit.store, job)).is_dir():
-            raise NotFoundError
-        return f"/imports/{job.id}", folder
-    record = readable(visit.store, visit.viewer, Source, record_id)
-    if record.kind != "dataset":
-        raise NotFoundError
-    return f"/datasets/{record.id}", source_folder(visit.store, record.id)
-
-
 @callback(Output("gene-look-up", "data"), Input("gene-look-up", "searchValue"), State("url", "href"))
 def suggest_genes(visit: Visit, typed: str | None, href: str) -> list[Any]:
-    genes = read_dataset(_place(visit, href)[1], "").expression.columns
+    genes = read_dataset(folder_at(visit, href), "").expression.columns
     if not (typed := str(typed or "").strip().upper()):
         return []
     starting = sorted(genes[genes.str.upper().str.startswith(typed)], key=lambda gene: (len(gene), gene))
@@ -74,4 +55,5 @@ def suggest_genes(visit: Visit, typed: str | None, href: str) -> list[Any]:
 def show_gene(visit: Visit, gene: str | None, href: str) -> None:
     """Empties the field, so that the same gene can be picked again."""
     if gene:
-        navigate(f"{_place(visit, href)[0]}?" + urlencode({"tab": GENES_TAB, "gene": gene}))
+        page = f"/{'imports' if is_preview(href) else 'datasets'}/{folder_at(visit, href).name}"
+        navigate(f"{page}?" + urlencode({"tab": GENES_TAB, "gene": gene}))

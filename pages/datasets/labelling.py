@@ -16,11 +16,11 @@ from components.layout import attributes
 from importers.clinical.labels import with_labels
 from importers.report import count, quoted
 from pages.datasets.corrections import again_button
+from pages.datasets.folders import import_at, open_preview
 from pages.server.guard import Visit, callback
-from pages.server.page import locate
 from services.imports import recipe_of
 from storage.datasets import read_dataset
-from storage.previews import keep_draft, own_import, preview_folder
+from storage.previews import keep_draft
 from storage.schema import Job
 
 DEFAULT_COLUMN = "class"
@@ -80,9 +80,7 @@ def has_new_labels(job: Job) -> bool:
 
 
 def _samples(visit: Visit, job: Job) -> pd.DataFrame:
-    if not (folder := preview_folder(visit.store, job)).is_dir():
-        raise UserError("This preview is no longer there.")
-    return read_dataset(folder, job.name).samples
+    return read_dataset(open_preview(visit, job), job.name).samples
 
 
 def _text_columns(samples: pd.DataFrame) -> list[str]:
@@ -154,7 +152,7 @@ def give_label(
     ticked: list[dict[str, str]] | None,
     href: str,
 ) -> tuple[Any, ...]:
-    job = own_import(visit.store, visit.viewer, locate(visit, href)[1].parts.get("id"))
+    job = import_at(visit, href)
     samples, done = _samples(visit, job), ""
     column, label = (" ".join(str(typed or "").split())[:MAX_LENGTH] for typed in (column, label))
     column = column or DEFAULT_COLUMN

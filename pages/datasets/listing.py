@@ -9,8 +9,8 @@ from pages.datasets.manage_source import manage_button, manage_dialog
 from pages.server.guard import Visit
 from pages.server.page import Address, Page, add_page
 from storage.gene_lists import BUNDLED
+from storage.jobs import UNFINISHED
 from storage.previews import unsaved_imports
-from storage.runs import UNFINISHED
 from storage.schema import Job, Source
 from storage.sources import Kind, sources_by_name
 

@@ -6,9 +6,9 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, ctx, html
 from dash.exceptions import PreventUpdate
 
-from components.layout import attributes, dialog
+from components.layout import asking_first, attributes, dialog
 from pages.server.guard import Visit, callback, navigate, notify, redraw
-from pages.server.page import locate
+from pages.server.page import id_at
 from storage.access import owned, share_with_lab
 from storage.schema import Source
 from storage.sources import delete_source, rename_source
@@ -50,9 +50,9 @@ def open_dialog(visit: Visit, _clicks: list[int]) -> tuple[html.Div, str, bool]:
                 id={"share-source": record.id}, label="Share with the lab", description=about, checked=record.shared
             )
         )
-    warning = html.P("Finished runs keep their pages, but cannot be run again without it. This cannot be undone.")
+    warning = "Finished runs keep their pages, but cannot be run again without it. This cannot be undone."
     sure = html.Button("Delete for good", id={"delete-source": record.id}, className="button danger")
-    parts.append(html.Details([html.Summary("Delete"), html.Div([warning, html.Div(sure)], className="stack")]))
+    parts.append(asking_first("Delete", warning, sure))
     return html.Div(parts, className="stack"), record.name, True
 
 
@@ -75,7 +75,7 @@ def share(visit: Visit, checked: list[bool]) -> None:
 @callback(Input({"delete-source": ALL}, "n_clicks"), State("url", "href"))
 def delete(visit: Visit, _clicks: list[int], href: str) -> None:
     delete_source(visit.store, visit.viewer, _clicked("delete-source"))
-    if "id" in locate(visit, href)[1].parts:
+    if id_at(visit, href):
         navigate("/datasets")
     else:
         redraw()

@@ -12,13 +12,14 @@ from components.sections.dataset import IMPORT_TAB
 from pages.datasets.corrections import FORM, again_button, at_a_glance, changed_choices, corrections
 from pages.datasets.design_editor import design_panel
 from pages.datasets.detail import size_in_words, tabs_of
+from pages.datasets.folders import import_at, open_preview
 from pages.datasets.gene_look_up import gene_look_up
 from pages.datasets.labelling import has_new_labels, labelling
 from pages.datasets.public_data import download_button, failure_list
 from pages.explorer import explorer
 from pages.job_progress import job_progress
 from pages.server.guard import Visit, callback, navigate
-from pages.server.page import ID, Address, Page, Subject, add_page, locate
+from pages.server.page import ID, Address, Page, Subject, add_page
 from services.imports import recipe_of, start_import
 from storage.access import NotFoundError, owned
 from storage.datasets import design_revision, read_dataset
@@ -29,8 +30,7 @@ from storage.schema import Job, Source
 
 def subject(visit: Visit, address: Address) -> Subject:
     job = own_import(visit.store, visit.viewer, address.parts["id"])
-    if not (folder := preview_folder(visit.store, job)).is_dir():
-        raise UserError("This preview is no longer there.")
+    folder = open_preview(visit, job)
     tabs = tabs_of(folder, read_dataset(folder, job.name))
     version = f"preview {design_revision(folder)}"
     return Subject(job.id, version, {title: tabs[title] for title in sorted(tabs, key=IMPORT_TAB.__ne__)})
@@ -124,13 +124,9 @@ def _problem(job: Job) -> html.Section | html.Div:
     return html.Section(parts, className="card")
 
 
-def _job(visit: Visit, href: str) -> Job:
-    return own_import(visit.store, visit.viewer, locate(visit, href)[1].parts.get("id"))
-
-
 def _with_form(visit: Visit, href: str, names: list[str | None]) -> Job:
     """The job, once it holds what stands in the form."""
-    job = _job(visit, href)
+    job = import_at(visit, href)
     changed = changed_choices(job, *ctx.states_list[:2])
     choices = changed.model_dump(mode="json", exclude_defaults=True) if changed else recipe_of(job).choices
     return keep_draft(visit.store, job, name=_typed(names), choices=choices)
@@ -148,7 +144,7 @@ def keep_name(visit: Visit, blurs: list[int], names: list[Any], href: str) -> No
     """So that it outlasts a reload. The click that left the field may already have closed the preview."""
     if any(blurs):
         with suppress(UserError):
-            keep_draft(visit.store, _job(visit, href), name=_typed(names))
+            keep_draft(visit.store, import_at(visit, href), name=_typed(names))
 
 
 @callback(Input({"import-again": ALL}, "n_clicks"), *_FORM)
@@ -167,7 +163,7 @@ def change_files(visit: Visit, clicks: list[int], _fields: Any, _answers: Any, n
 @callback(Input("import-save", "n_clicks"), *_FORM)
 def save(visit: Visit, clicks: int, _fields: Any, _answers: Any, names: list[Any], href: str) -> None:
     if clicks:
-        job = _job(visit, href)
+        job = import_at(visit, href)
         if changed_choices(job, *ctx.states_list[:2]) is not None:
             raise UserError(
                 "Your changes are not applied yet. Press 'Read the files again', check the result, then save."
@@ -180,7 +176,7 @@ def save(visit: Visit, clicks: int, _fields: Any, _answers: Any, names: list[Any
 @callback(Input("import-discard", "n_clicks"), State("url", "href"))
 def discard(visit: Visit, clicks: int, href: str) -> None:
     if clicks:
-        discard_import(visit.store, _job(visit, href))
+        discard_import(visit.store, import_at(visit, href))
         navigate("/datasets")
 
 

@@ -8,14 +8,23 @@ from dash import ALL, Input, State, ctx, html
 from analysis.errors import UserError
 from analysis.registry import EVIDENCE, IMPORTED, find_method
 from analysis.spec import Spec
-from components.layout import RESEARCH_ONLY, asking_first, dialog, dialog_button, file_button, link_button, message
+from components.layout import (
+    RESEARCH_ONLY,
+    asking_first,
+    dialog,
+    dialog_button,
+    file_button,
+    link_button,
+    message,
+    offers,
+)
 from components.tables import file_name
 from pages.explorer import explorer, find_card, open_subject
 from pages.job_progress import job_progress
 from pages.runs.sharing import share_dialog
 from pages.server.failures import explain
 from pages.server.guard import Visit, callback, navigate, redraw
-from pages.server.page import ID, Address, Page, Subject, add_page, locate
+from pages.server.page import ID, Address, Page, Subject, add_page, id_at
 from services.export_run import zipped_run
 from services.locked_formula import locked_formula
 from services.run_again import continue_run
@@ -99,20 +108,16 @@ def _evidence_states(visit: Visit, run: Job) -> list[Any]:
     return [html.Div(states, className="stack states")] if states else []
 
 
-def _offers(offers: list[tuple[Any, str]]) -> html.Div:
-    return html.Div([part for button, about in offers for part in (button, html.P(about))], className="offers")
-
-
 def _evidence_dialog(run: Job) -> dmc.Modal:
     methods = [find_method(name) for name in EVIDENCE]
-    offers = [
+    offered = [
         (link_button(method.title, f"/runs/{run.id}/add/{method.name}"), method.description) for method in methods
     ]
-    return dialog("evidence", "Apply or challenge this model", _offers(offers), size="xl")
+    return dialog("evidence", "Apply or challenge this model", offers(offered), size="xl")
 
 
 def _download_dialog(explored: Subject) -> dmc.Modal:
-    offers = {
+    files = {
         "report": ("Report", "One HTML file with every figure, which opens offline. Sample names are neutral."),
         "named-report": ("Report with sample names", "The same, with the real names."),
         "model": ("Model file", "Another Markerlab can import it and score samples identically."),
@@ -122,8 +127,8 @@ def _download_dialog(explored: Subject) -> dmc.Modal:
         ),
         "everything": ("Everything", "A zip of all tables (with real names), the model, the spec and the report."),
     }
-    offered = [(file_button(words, file), about) for file, (words, about) in offers.items() if file in explored.files]
-    return dialog("downloads", "Download", _offers(offered), size="xl")
+    offered = [(file_button(words, file), about) for file, (words, about) in files.items() if file in explored.files]
+    return dialog("downloads", "Download", offers(offered), size="xl")
 
 
 def _manage_dialog(visit: Visit, run: Job) -> dmc.Modal:
@@ -144,20 +149,16 @@ def _manage_dialog(visit: Visit, run: Job) -> dmc.Modal:
     return dialog("manage", "Rename or delete", html.Div(parts, className="stack"))
 
 
-def _run_id(visit: Visit, href: str) -> str:
-    return locate(visit, href)[1].parts.get("id", "")
-
-
 @callback(Input("run-rename", "n_clicks"), State("run-name", "value"), State("url", "href"))
 def rename(visit: Visit, _clicks: int, name: str, href: str) -> None:
-    rename_run(visit.store, visit.viewer, _run_id(visit, href), str(name or ""))
+    rename_run(visit.store, visit.viewer, id_at(visit, href), str(name or ""))
     redraw()
 
 
 @callback(Input("run-delete", "n_clicks"), State("url", "href"))
 def delete(visit: Visit, clicks: int, href: str) -> None:
     if clicks:
-        delete_run(visit.store, visit.viewer, _run_id(visit, href))
+        delete_run(visit.store, visit.viewer, id_at(visit, href))
         navigate("/runs")
 
 
@@ -173,7 +174,7 @@ def answer_open_question(visit: Visit, _clicks: list[int], href: str) -> None:
     """Run the evidence at once if its defaults are enough, and otherwise open its form."""
     if not ctx.triggered[0]["value"]:
         return
-    run, method = owned(visit.store, visit.viewer, Job, _run_id(visit, href)), ctx.triggered_id["open-question"]
+    run, method = owned(visit.store, visit.viewer, Job, id_at(visit, href)), ctx.triggered_id["open-question"]
     if not any(job.method == method and job.status in UNFINISHED for job in evidence_of(visit.store, run)):
         try:
             submit_run(visit.store, visit.viewer, Spec(method=method, seed=run.spec["seed"], based_on=[run.id]))
@@ -185,7 +186,7 @@ def answer_open_question(visit: Visit, _clicks: list[int], href: str) -> None:
 
 @callback(Input("relaunch-request", "data"), State("url", "href"))
 def relaunch(visit: Visit, request: dict[str, Any], href: str) -> None:
-    run = owned(visit.store, visit.viewer, Job, _run_id(visit, href))
+    run = owned(visit.store, visit.viewer, Job, id_at(visit, href))
     explored, address = open_subject(visit, href)
     offer = find_card(explored, address.query, request.get("relaunch")).relaunch
     if offer is None:

@@ -14,7 +14,7 @@ from components.layout import RESEARCH_ONLY, attributes, dialog, file_button, wh
 from components.tables import file_name
 from pages.explorer import explorer
 from pages.server.guard import SHARE_PATH, Visit, callback, notify
-from pages.server.page import Address, Page, Subject, add_page, locate
+from pages.server.page import Address, Page, Subject, add_page, id_at
 from services.links import create_link, left_out, list_links, open_link, revoke_link, update_link
 from services.run_view import RunView
 from storage.access import share_with_lab
@@ -86,7 +86,7 @@ def change_links(
 ) -> Any:
     if not ctx.triggered[0]["value"]:
         return no_update
-    run_id = locate(visit, href)[1].parts.get("id", "")
+    run_id = id_at(visit, href)
     if ctx.triggered_id == "link-create":
         days = float(lifetime) if lifetime in _LIFETIMES and lifetime != "never" else None
         create_link(visit.store, visit.viewer, run_id, days=days, shows_names=bool(names))
@@ -101,7 +101,7 @@ def change_links(
 
 @callback(Input("run-in-lab", "checked"), State("url", "href"))
 def share_run_with_lab(visit: Visit, shared: bool, href: str) -> None:
-    share_with_lab(visit.store, visit.viewer, Job, locate(visit, href)[1].parts.get("id"), bool(shared))
+    share_with_lab(visit.store, visit.viewer, Job, id_at(visit, href), bool(shared))
 
 
 def _subject_of(shown: RunView) -> Subject:

@@ -62,3 +62,8 @@ def locate(visit: Visit, href: object) -> tuple[Page, Address]:
                 raise SignedOutError("Sign in to open this page.")
             return page, Address(match.groupdict(), dict(parse_qsl(url.query)), url.fragment)
     raise UserError("There is no page at this address.")
+
+
+def id_at(visit: Visit, href: object) -> str:
+    """The id of the record that a page shows, or "". It comes from the browser: open it through `storage.access`."""
+    return locate(visit, href)[1].parts.get("id", "")

@@ -28,7 +28,7 @@ from pages.runs.form.gene_file import gene_file_button
 from pages.runs.form.preview import preview
 from pages.runs.form.suggestions import suggest
 from pages.server.guard import Visit, callback, navigate
-from pages.server.page import ID, Address, Page, add_page, locate
+from pages.server.page import ID, Address, Page, add_page, id_at, locate
 from services.questions import questions, recommend
 from services.run_again import current_spec, repeated_spec
 from services.run_view import RunView
@@ -189,7 +189,7 @@ def _spec(draft: Draft, catalogue: Catalogue, parent: str | None, href: str) -> 
         if record := catalogue.records.get(draft[f"{block}.dataset"]):
             outlying = outlying_samples(catalogue.visit.store, record)
             draft[f"{block}.exclude"] = list(dict.fromkeys([*(draft[f"{block}.exclude"] or ()), *outlying]))
-    spec, run_id = spec_of(draft, parent), locate(catalogue.visit, href)[1].parts.get("id")
+    spec, run_id = spec_of(draft, parent), id_at(catalogue.visit, href)
     if as_screen(spec) is not spec:  # on the form, a screen is a method of its own
         raise UserError("Choose the drug response to predict.", field="train.response")
     return repeated_spec(catalogue.visit.store, catalogue.visit.viewer, spec, run_id) if run_id and not parent else spec

@@ -16,6 +16,7 @@ from components.card_view import figure_json
 from components.layout import duration, simulated_badge, stats
 from components.theme import NEUTRAL, new_figure
 from pages.runs.form.screen_preview import screen_plans
+from pages.runs.form.suggestions import compound
 from services.runs import CheckedRun
 
 
@@ -53,22 +54,17 @@ def _other_arms(inputs: Inputs) -> Iterator[str]:
     train = inputs.spec.train
     if not (train and train.response):
         return
-    drug = _compound(train.response)
-    screened = set(map(_compound, inputs.datasets[train.dataset].responses.columns))
+    drug = compound(train.response)
+    screened = set(map(compound, inputs.datasets[train.dataset].responses.columns))
     for cohort in inputs.spec.cohorts:
         for column, wanted in cohort.where.items():
             arms = [wanted] if isinstance(wanted, str) else wanted
-            is_arm = column == inputs.datasets[cohort.dataset].design.arm or screened & set(map(_compound, arms))
+            is_arm = column == inputs.datasets[cohort.dataset].design.arm or screened & set(map(compound, arms))
             if is_arm and not any(drug in arm.casefold() for arm in arms):
                 yield (
                     f"The model is of {train.response}, but {cohort.dataset} is narrowed to {column} = "
                     f"{', '.join(arms)}. Check that this is the arm you mean."
                 )
-
-
-def _compound(name: str) -> str:
-    """Without what an import adds in brackets, such as the drug's id."""
-    return name.partition(" (")[0].casefold()
 
 
 def _training_size(inputs: Inputs) -> int:

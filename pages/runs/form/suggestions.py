@@ -94,9 +94,14 @@ def _one_outcome(dataset: Dataset) -> dict[str, object]:
     return _columns(dataset, is_cohort=True)
 
 
+def compound(name: str) -> str:
+    """A drug's name for comparing: without what an import adds in brackets, such as the drug's id."""
+    return name.partition(" (")[0].casefold()
+
+
 def _arm(dataset: Dataset, drug: str | None) -> list[str]:
     """The samples that were treated with the drug, if the arm's column names it."""
-    name, arm = (drug or "").partition(" (")[0].casefold(), dataset.design.arm
+    name, arm = compound(drug or ""), dataset.design.arm
     return (
         [where_value(arm, value) for value in levels(dataset.samples[arm]) if value.casefold() == name] if arm else []
     )
