@@ -64,11 +64,13 @@ def answers_of(paper: Manuscript) -> Answers:
     patients, flows = see("Patients by marker", "Cell lines by marker"), see("Flow of")
     datasets = dict.fromkeys(name for view in paper.views for name in view.spec.dataset_names())
     held_out = f"Held out: {summary.held_out.metric} {theme.effect_text(summary.held_out)}." if summary.held_out else ""
+    tested = [cohort.name for cohort in cohorts if cohort.result.verdict]
+    held_out_size = f"Held out: n = {summary.held_out.n:,}." if summary.held_out and summary.held_out.n else ""
     has_score = bool(cohorts or summary.target)
     return Answers(
-        marker=_marker(run),
+        marker=f"{paper.title}. {_marker(run)}",
         aim=_joined(
-            ["A model was built." * bool(run.spec.train), each(lambda one: "tested" * bool(one.result.verdict))]
+            ["A model was built." * bool(run.spec.train), f"The marker was tested in {listed(tested)}." * bool(tested)]
         ),
         sources=f"Datasets: {listed(datasets, 20)}." if datasets else "",
         selection=flows and f"The samples that were selected, and by which columns. {flows}",
@@ -76,7 +78,7 @@ def answers_of(paper: Manuscript) -> Answers:
         endpoints=each(_endpoints),
         follow_up=each(_follow_up),
         covariates=each(_covariates),
-        size=_joined([summary.grouping, each(_size)]),
+        size=_joined([held_out_size, each(_size)]),
         classes=each(_responders),
         methods="See the methods text and the table of options.",
         gaps=_joined(["Samples without an outcome are left out of its tests.", each(_coverage), flows]),
@@ -84,15 +86,15 @@ def answers_of(paper: Manuscript) -> Answers:
         cutoffs=each(_cutoff) + " Verdicts rest on the continuous score." * bool(cohorts),
         flow=flows,
         characteristics=patients if described else patients and f"Only the score and the outcomes. {patients}",
-        effects=see(effects.TITLE, "Kaplan-Meier", "ROC"),
-        adjusted=each(_adjusted),
+        effects=see(effects.TITLE, "Kaplan-Meier", "ROC", "Held-out", "Forest"),
+        adjusted=_joined([each(_adjusted), see("Whole table")]),
         subgroups=each(_subgroups),
         strata=grouping_text(summary),
-        studies=each(_heterogeneity),
+        studies=_joined([each(_heterogeneity), see("Forest")]),
         checks=_joined([held_out, each(_proportional_hazards), *(view.summary.sentence for view in evidence)]),
         verdict=verdict_sentence(run),
         limits=_joined([verdict_sentence(run), "See the notes under Results." * bool(summary.notes)]),
-        model=_joined(["The run's model file scores new samples." * has_score, see("Signature")]),
+        model=_joined(["The run's model file scores new samples." * has_score, see("Signature genes")]),
         refusal="A sample that lacks too much of the marker's gene weights gets no score." * has_score,
         record="The seed, the library versions and the inputs' checksums are in the record.",
     )
@@ -164,10 +166,8 @@ def _adjusted(cohort: CohortView) -> str:
 
 
 def _subgroups(cohort: CohortView) -> str:
-    clinical = cohort.result.clinical
-    names = [split.column for each in clinical.subgroups for split in each.splits]
-    parts = [*(f"subgroups of {name}" for name in names), *(forest.of for forest in clinical.forests)]
-    return f"the effect is given across {', '.join(dict.fromkeys(parts))}" if parts else ""
+    names = dict.fromkeys(split.column for each in cohort.result.clinical.subgroups for split in each.splits)
+    return f"the effect is given in subgroups of {', '.join(names)}" if names else ""
 
 
 def _heterogeneity(cohort: CohortView) -> str:

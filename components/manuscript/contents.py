@@ -107,13 +107,20 @@ def _on_paper(card: Card) -> Card:
 
 def _add(kept: dict[str, Card], card: Card, place: str) -> Card | None:
     """Keep a card by its title, to which `place` is added if it is taken. Returns None if it shows nothing new."""
+    figures = (other for other in kept.values() if other.figure is not None and other.stats)
+    if card.figure is not None and any(_same(card, other) for other in figures):  # two tabs may title it differently
+        return None
     while other := kept.get(card.title):
-        ours, theirs = card.downloadable, other.downloadable
-        if card.stats == other.stats and (theirs is None if ours is None else ours.equals(theirs)):
+        if _same(card, other):
             return None
         card = replace(card, title=f"{card.title} ({place})")
     kept[card.title] = card
     return card
+
+
+def _same(card: Card, other: Card) -> bool:
+    ours, theirs = card.downloadable, other.downloadable
+    return card.stats == other.stats and (theirs is None if ours is None else ours.equals(theirs))
 
 
 def _numbered(prefix: str, cards: Iterable[Card]) -> list[Card]:

@@ -16,6 +16,7 @@ GUIDE = (
     "1, an area under the ROC curve above 0.5 and a positive correlation. A cohort's verdict stands beside the "
     "test that it rests on."
 )
+WITHHELD = " The run as a whole is inconclusive, since the adjustment or another cohort does not bear this test out."
 WIDENED = " Where scores are held out, intervals and p-values are widened by √2."
 
 
@@ -31,9 +32,11 @@ def effects_table(summary: Summary, cohorts: Sequence[CohortResult]) -> Iterator
         verdict += " (exploratory)" * bool(cohort.second_look)
         for number, (name, effect) in enumerate(_effects(cohort)):
             rows.append(["" if number else cohort.name, *_cells(name, effect), "" if number else verdict])
+    leading = summary.leading_cohort
+    withheld = WITHHELD * bool(leading and leading.verdict == "supported" and summary.verdict == "inconclusive")
     if rows:
         table = pd.DataFrame(rows, columns=["Where", "Measure", "n", "Estimate (95% interval)", "p", "Verdict"])
-        yield Card(TITLE, GUIDE + WIDENED * widened, table=table, wide=True, in_full=True)
+        yield Card(TITLE, GUIDE + withheld + WIDENED * widened, table=table, wide=True, in_full=True)
 
 
 def _effects(cohort: CohortResult) -> Iterator[tuple[str, Effect]]:

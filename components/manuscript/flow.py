@@ -65,7 +65,7 @@ def _analyses(cohort: CohortView) -> Iterator[Stage]:
     judged = judged_rows(cohort.rows)
     for column, name in ENDPOINTS.items():
         if len(rows := cohort.known(column)):
-            reason = f"No known {name}"
+            reason = f"No known {cohort.time_axis if column == 'time' else name}"
             if column == "responder" and (after := cohort.result.labels.responder_after):
                 reason = f"Censored before {theme.significant(after)}"
             counted = {"time": ("Events", "event"), "responder": ("Responders", "responder")}.get(column)
@@ -84,15 +84,15 @@ def _occurring(steps: list[tuple[str, int]]) -> dict[str, int]:
 
 def _figure(trunk: list[Stage], ends: list[Stage]) -> go.Figure:
     drawing, bottom = _Drawing(), 0.0
-    for number, stage in enumerate(trunk):
+    for number, stage in enumerate([*trunk, *ends] if len(ends) == 1 else trunk):
         top = drawing.step(TRUNK, bottom, stage.left_out, (TRUNK + 0.12, 1)) if number else 0
         bottom = drawing.box((0, 2 * TRUNK), top, f"{stage.name}: {stage.count:,}", stage.of_whom)
-    if ends:
+    if len(ends) > 1:
         # The analyses stand side by side, since each starts from everyone with an outcome.
-        width, fork = 1 / max(2, len(ends)), bottom + GAP
+        width, fork = 1 / len(ends), bottom + GAP
         lefts = [number * width + 0.015 * bool(number) for number in range(len(ends))]
         drawing.line(TRUNK, bottom, TRUNK, fork)
-        drawing.line(lefts[0] + 0.04, fork, max(TRUNK, lefts[-1] + 0.04), fork)
+        drawing.line(lefts[0] + 0.04, fork, lefts[-1] + 0.04, fork)
         spans = [(left, (number + 1) * width) for number, left in enumerate(lefts)]
         places = list(zip(ends, spans, strict=True))
         top = max(drawing.aside(x0 + 0.04, fork, stage.left_out, (x0 + 0.08, x1)) for stage, (x0, x1) in places)

@@ -22,6 +22,7 @@ from components.manuscript.contents import Manuscript
 from components.tables import file_name
 
 MAX_ROWS, MAX_COLUMNS = 60, 9  # of a supplementary table; a larger one is only named
+WHOLE_ROWS = 36  # a table of up to so many rows is kept on one page
 PAGE, MARGIN = (210, 297), 20  # A4, in mm
 CELL_PADDING, LETTER_WIDTH = 5, 1.7  # in mm
 SIMULATED = "Simulated data: nothing here is a finding about real patients or cell lines."
@@ -136,6 +137,7 @@ class _Writer:
         room = self.document.sections[-1].page_width.mm - 2 * MARGIN
         for column, width in zip(table.columns, _widths(rows, room), strict=True):
             column.width = Mm(width)
+        keep_whole = len(rows) <= WHOLE_ROWS and self.document.sections[-1].orientation != WD_ORIENT.LANDSCAPE
         for number, texts in enumerate(rows):
             row = table.add_row()
             # python-docx has no setting that keeps a row whole, or repeats the header on each page.
@@ -144,4 +146,6 @@ class _Writer:
             for cell, text in zip(row.cells, texts, strict=True):
                 paragraph = cell.paragraphs[0]
                 paragraph._p.style = self._cell_style  # by name, each cell would search all styles
+                if keep_whole and number < len(rows) - 1:
+                    paragraph.paragraph_format.keep_with_next = True
                 paragraph.add_run(_clean(text)).bold = not number or None

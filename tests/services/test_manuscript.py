@@ -16,6 +16,7 @@ from analysis.spec import Cohort, Spec
 from cli import markerlab
 from components.cards import Card, Choice
 from components.manuscript.checklists import checklist_cards
+from components.manuscript.effects import effects_table
 from components.manuscript.pack import pack_files
 from services.manuscript import open_manuscript
 from services.runs import import_model
@@ -171,6 +172,21 @@ def test_a_card_stands_once_and_every_cohort_of_a_list_is_reached(paper):
     tables = replace(paper, tabs=tabs).further_tables
     assert [card.title for card in tables] == ["Same", "Same (B)", "Scores: first", "Scores: second"]
     assert (tables[3].number, tables[3].guide) == ("Table S4", "Read it. Cohort: second.")
+
+
+def test_a_figure_that_two_tabs_title_differently_stands_once(paper):
+    figure = paper.figures[1]
+    tabs = {"A": lambda _: [figure], "B": lambda _: [replace(figure, title="Again"), paper.figures[2]]}
+    assert [card.title for card in replace(paper, tabs=tabs).further_figures] == [paper.figures[2].title]
+
+
+def test_the_table_of_effects_says_when_the_run_withholds_a_cohorts_verdict(paper):
+    summary = paper.views[0].summary
+    (cohort,) = summary.cohorts
+    supported = cohort.model_copy(update={"score": cohort.score.model_copy(update={"verdict": "supported"})})
+    for verdict in ("supported", "inconclusive"):
+        (card,) = effects_table(summary.model_copy(update={"verdict": verdict, "cohorts": [supported]}), [supported])
+        assert ("as a whole is inconclusive" in card.guide) == (verdict == "inconclusive")
 
 
 @pytest.mark.slow
