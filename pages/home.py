@@ -5,16 +5,18 @@ from typing import Any
 from dash import ALL, Input, ctx, dcc, html
 
 from analysis.registry import MODELS, find_method
-from components.banner import verdict_badge
-from components.layout import attributes, badge, link_button, panel, simple_table, simulated_badge, when
+from components.layout import attributes, badge, link_button, panel, simple_table
 from pages.job_progress import redraw_when_ended
-from pages.runs.listing import deciding_in_words
+from pages.runs.listing import run_rows
 from pages.server.guard import Visit, callback, navigate
 from pages.server.page import Address, Page, add_page
+from services.batches import MAX_RUNS
 from services.questions import Question, questions
 from services.runs import submit_example
+from storage.jobs import UNFINISHED
 from storage.runs import list_runs
-from storage.schema import Job
+
+LATEST = 5
 
 
 def layout(visit: Visit, _: Address) -> html.Div:
@@ -34,9 +36,10 @@ def layout(visit: Visit, _: Address) -> html.Div:
         html.Div(hero, className="hero"),
         html.Div(list(map(_question, questions())), className="columns"),
     ]
-    if runs := list_runs(visit.store, visit.viewer, limit=5):
-        table = simple_table(["Run", "Verdict", "Decided by", "Started"], list(map(_recent, runs)))
-        parts.append(panel("Latest runs", table))
+    # Enough runs for the rows, even if each is a whole batch.
+    if rows := run_rows(visit, list_runs(visit.store, visit.viewer, limit=LATEST * MAX_RUNS))[:LATEST]:
+        table = simple_table(["Run", "Verdict", "Decided by", "Started"], list(map(_recent, rows)))
+        parts.append(panel("Latest runs", html.Div(table, className="scroll", tabIndex=0)))
     return html.Div(parts, className="stack")
 
 
@@ -58,13 +61,15 @@ def _example_button(words: str, method: str, place: str) -> html.Button:
     return html.Button(words, id={"example": method, "from": place}, className=style, **name)
 
 
-def _recent(run: Job) -> list[Any]:
-    name = html.Div(
-        [dcc.Link(run.name, href=f"/runs/{run.id}"), *simulated_badge(run.simulated), *redraw_when_ended(run)],
-        className="row",
-    )
-    state = verdict_badge(run.outcome.get("verdict")) or badge(run.status.capitalize(), run.status)
-    return [name, state, deciding_in_words(run), when(run.created)]
+def _recent(row: dict[str, str]) -> list[Any]:
+    state = row["state"].lower()
+    mark = [redraw_when_ended(row["id"], is_batch="members" in row)] if state in UNFINISHED else []
+    return [
+        [dcc.Link(row["name"], href=row["href"]), *mark],
+        badge(row["state"], state),
+        row["deciding"],
+        row["started"],
+    ]
 
 
 @callback(Input({"example": ALL, "from": ALL}, "n_clicks"))

@@ -41,9 +41,9 @@ def _card(key: str, state: Progress, about: str, cancel_id: Any) -> html.Section
     return html.Section(parts, className="card")
 
 
-def redraw_when_ended(job: Job) -> list[html.Span]:
-    """An unseen mark for a page that shows a job's status without its progress."""
-    return [html.Span(**attributes(data_job=job.id))] if job.status in UNFINISHED else []
+def redraw_when_ended(record_id: str, *, is_batch: bool) -> html.Span:
+    """An unseen mark for a page that shows the status of an unfinished job or batch without its progress."""
+    return html.Span(**attributes(data_job=_BATCH * is_batch + record_id))
 
 
 def _state(state: Progress) -> list[Any]:

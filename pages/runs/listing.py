@@ -29,7 +29,7 @@ _COLUMNS: list[dict[str, Any]] = [
 ]
 
 
-def deciding_in_words(run: Job) -> str:
+def _deciding_in_words(run: Job) -> str:
     """Return the figure that gave the run its verdict, and where it was measured."""
     if not (deciding := run.outcome.get("deciding")):
         return ""
@@ -50,7 +50,7 @@ def _row(run: Job) -> dict[str, str]:
         "method": method_title(run.method),
         "data": ", ".join(run.sources.get("dataset", {})),
         "state": state.capitalize(),
-        "deciding": deciding_in_words(run),
+        "deciding": _deciding_in_words(run),
         "started": when(run.created),
         "owner": run.owner.name if run.owner else "",
     }
@@ -70,8 +70,8 @@ def _batch_row(batch: Batch, runs: list[Job]) -> dict[str, str]:
     }
 
 
-def _rows(visit: Visit, runs: list[Job]) -> list[dict[str, str]]:
-    """A batch stands in the place of its first run."""
+def run_rows(visit: Visit, runs: list[Job]) -> list[dict[str, str]]:
+    """A batch stands in the place of its first run, since its runs' own verdicts do not allow for their number."""
     batches, rows = batches_among(visit.store, runs), []
     for run in runs:
         if run.batch_id is None or run.batch_id not in batches:
@@ -92,7 +92,7 @@ def layout(visit: Visit, address: Address) -> list[Any]:
             message("No runs yet", advice, new, link_button("Worked example", "/")),
         ]
     columns = [*_COLUMNS, *([{"field": "owner", "width": 110}] if visit.has_accounts else [])]
-    rows, typed = _rows(visit, runs), address.kept.get("search", "")
+    rows, typed = run_rows(visit, runs), address.kept.get("search", "")
     grid = new_grid(
         [column | {"tooltipField": column["field"]} for column in columns]
         + [{"field": field, "hide": True} for field in ("id", "members")],
@@ -130,7 +130,7 @@ def layout(visit: Visit, address: Address) -> list[Any]:
 )
 def refresh(visit: Visit, _ticks: int) -> tuple[Any, bool]:
     runs = list_runs(visit.store, visit.viewer)
-    return _rows(visit, runs), not any(run.status in UNFINISHED for run in runs)
+    return run_rows(visit, runs), not any(run.status in UNFINISHED for run in runs)
 
 
 @callback(Input("compare", "n_clicks"), State("runs", "selectedRows"))

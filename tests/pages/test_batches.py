@@ -10,6 +10,7 @@ from analysis.errors import UserError
 from analysis.validation.batch import correct_verdicts
 from commands.batches import _print
 from knowledge.examples import PREDICTIVE_DRUG
+from pages import home
 from pages.batches import detail
 from pages.runs import listing
 from pages.server.guard import Visit
@@ -63,6 +64,9 @@ def test_a_batch_is_one_row_and_compares_its_methods_on_the_same_folds(store, ca
     work_until_idle(store)
     runs = reload_all(store, runs)
     assert [row["state"] for row in rows(store, OWNER)] == ["Done"]
+    latest = to_json_plotly(home.layout(Visit(store, OWNER), Address({}, {}, "")))
+    assert batch.id in latest
+    assert not [run for run in runs if run.id in latest]  # their own verdicts are not corrected
     assert "Drug by drug" in page(store, batch)
     assert "one of 4 runs" in to_json_plotly(RunView(store, runs[0], shows_names=True).banner())
     _print(store, batch, runs, as_json=True)
