@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from analysis.data.dataset import Dataset
+from analysis.data.design_summary import patient_survival
+from analysis.data.selection import select_samples, selection_name
 from analysis.errors import UserError
 from analysis.registry import MODELS
+from analysis.spec import Observed
 
 MIN_TO_LEARN_FROM = 30  # events, or samples of the smaller class
 MIN_STUDIES = 3
@@ -59,8 +64,11 @@ def questions() -> list[Question]:
     return [*_QUESTIONS, *([Question("Other methods", "", others)] if others else [])]
 
 
-def recommend(dataset: Dataset, drug: str | None = None) -> Advice | None:
-    """Return the method that suits learning from `dataset`. It counts outcomes, and relates none to expression."""
+def recommend(dataset: Dataset, drug: str | None = None, chosen: Observed | None = None) -> Advice | None:
+    """Return the method that suits learning from `dataset`, or from its `chosen` samples and outcome.
+
+    It counts outcomes, and relates none to expression.
+    """
     design, drugs = dataset.design, dataset.responses.shape[1]
     if drugs > 1 and not drug:
         return Advice("screen", f"{dataset.name} has {drugs:,} drugs. A screen shows which of them have a marker.")
@@ -69,25 +77,28 @@ def recommend(dataset: Dataset, drug: str | None = None) -> Advice | None:
             "It is the quickest, and the baseline for the others. For a short list of genes, choose PLSR consensus."
         )
         return Advice("ridge", reason)
-    studies = design.studies(dataset.samples).value_counts()
+    chosen = chosen or Observed(dataset=dataset.name)
+    name, samples = selection_name(chosen), dataset.samples.loc[select_samples(dataset, chosen)]
+    studies = design.studies(samples).value_counts()
     if design.label and not design.survival and len(studies) >= MIN_STUDIES and studies.median() < SMALL_STUDY:
-        reason = f"{dataset.name} has two classes in {len(studies)} small studies, which is what it was made for."
+        reason = f"{name} has two classes in {len(studies)} small studies, which is what it was made for."
         return Advice("pathway-net", reason)
-    if (found := _information(dataset)) is None:
+    if (found := _information(dataset, samples, chosen)) is None:
         return None
     count, what = found
     if count < MIN_TO_LEARN_FROM:
-        return Advice("signature", f"{dataset.name} has only {count} {what}: too few to learn from, but a fair test.")
-    return Advice("elastic-net", f"{dataset.name} has {count:,} {what} to learn from, and no drug screen.")
+        return Advice("signature", f"{name} has only {count} {what}: too few to learn from, but a fair test.")
+    return Advice("elastic-net", f"{name} has {count:,} {what} to learn from, and no drug screen.")
 
 
-def _information(dataset: Dataset) -> tuple[int, str] | None:
+def _information(dataset: Dataset, samples: pd.DataFrame, chosen: Observed) -> tuple[int, str] | None:
     design = dataset.design
-    try:
-        if design.survival:
-            return int(design.survival[0].read(dataset.samples, "train")["event"].sum()), "events"
-    except UserError:  # the form asks what is unclear about it
+    if design.survival and not chosen.label:
+        try:
+            rows = patient_survival(dataset, design.survival_in(chosen.time or "") or design.survival[0])
+        except UserError:  # the form asks what is unclear about it
+            return None
+        return int(rows["event"][rows.index.isin(samples.index)].sum()), "events"
+    if (label := chosen.label or design.label) not in samples or samples[label].nunique() != 2:
         return None
-    if design.label is None:
-        return None
-    return int(dataset.samples[design.label].value_counts().min()), "samples in its smaller class"
+    return int(samples[label].astype(object).value_counts().min()), "samples in its smaller class"

@@ -8,7 +8,7 @@ from knowledge.examples import example_spec
 from pages.explorer import explorer
 from pages.runs.form.draft import COHORTS, draft_of, form_path, spec_of, where_value, with_block
 from pages.runs.form.fields import Catalogue, form_blocks
-from pages.runs.form.page import _draw
+from pages.runs.form.page import _advice, _draw, new_run
 from pages.runs.form.suggestions import suggest
 from pages.server.guard import Visit
 from pages.server.page import Address, Subject
@@ -55,6 +55,27 @@ def test_the_elastic_net_is_offered_one_outcome_at_a_time(visit):
     draft = suggest(draft | {"train.label": "response"}, ["train.label"], Catalogue(visit))
     assert (draft["train.time"], draft["train.event"], draft["train.responder"]) == (None, None, ["responder"])
     assert check_run(visit.store, visit.viewer, spec_of(draft)).seconds > 0
+
+
+def test_the_advice_counts_the_chosen_patients_and_patients_have_no_drug_fields(visit):
+    samples = Catalogue(visit).dataset("Simulated trial").samples
+    arm = samples["treatment"].iloc[0]
+    draft = {
+        "method": "elastic-net",
+        "train.dataset": "Simulated trial",
+        "train.where": [where_value("treatment", arm)],
+    }
+    events = samples["pfs_event"][samples["treatment"] == arm].sum()
+    assert f" {events:.0f} events" in str(_advice(draft, Catalogue(visit)))
+    fields = fields_of(draft, visit)
+    assert [fields[f"train.{key}"].visible for key in ("time", "response", "sensitive")] == [True, False, False]
+
+
+def test_a_run_started_from_patients_needs_no_screen_if_there_is_none(store):
+    store_datasets(store, operator(store), [small_inputs("ridge").datasets["Simulated trial"]])
+    page = new_run(Visit(store, operator(store)), Address({}, {"dataset": "Simulated trial"}, ""))
+    settled = page[1]["settled"].data
+    assert (settled["method"], settled["cohorts.0.dataset"]) == ("signature", "Simulated trial")
 
 
 def test_three_choices_are_enough_and_the_users_own_stand(visit):

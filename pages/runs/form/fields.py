@@ -152,6 +152,8 @@ def _selection_fields(
         ):
             choices = _dataset_choices(key, dataset) if dataset else []
             visible = bool(choices) or (visible and block == "train" and key in ("response", "label"))
+        if key in ("response", "sensitive") and "time" in keys[0] and dataset and not dataset.responses.shape[1]:
+            visible = False  # patients have other outcomes to learn from
         yield Field(f"{block}.{key}", schemas[key] | _LISTS.get(key, {}), choices, visible, advanced=key in keys[1])
 
 

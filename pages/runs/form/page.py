@@ -55,6 +55,8 @@ def new_run(visit: Visit, address: Address) -> list[Any]:
         path = f"{COHORTS}.0.dataset" if only_tests else "train.dataset"
         if not (is_screen or is_trial or method):
             draft["method"] = next(name for name in MODELS if "classes" in find_method(name).learns_from)
+        elif is_trial and not (method or any(record.counts["responses"] for record in catalogue.records.values())):
+            draft["method"] = "signature"  # there is no screen to learn from
         draft = suggest(draft | {path: dataset.name}, [path], catalogue)
     given: Draft = {path: value for path, value in address.query.items() if path.startswith("options.")}
     if address.query.keys() & {"time", "label"}:  # then the cohort has only the endpoints that are named
@@ -169,7 +171,11 @@ def _method_choice(chosen: str) -> html.Section:
 
 def _advice(draft: Draft, catalogue: Catalogue) -> list[html.P]:
     dataset = catalogue.dataset(draft.get("train.dataset"))
-    if not (advice := dataset and recommend(dataset, draft.get("train.response"))):
+    try:
+        advice = dataset and recommend(dataset, draft.get("train.response"), spec_of(draft).train)
+    except UserError:  # the preview says what is wrong
+        return []
+    if not advice:
         return []
     title = find_method(advice.method).title
     lead = f"{title} suits these data." if advice.method == draft["method"] else f"Recommended: {title}."
