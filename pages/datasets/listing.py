@@ -14,6 +14,8 @@ from storage.previews import unsaved_imports
 from storage.schema import Job, Source
 from storage.sources import Kind, sources_by_name
 
+_COUNTS = {"responses": "Drug responses"}  # a patient's response is a column of the samples
+
 
 def layout(visit: Visit, _: Address) -> list[Any]:
     actions = [
@@ -71,7 +73,11 @@ def _table(visit: Visit, kind: Kind, counts: list[str]) -> html.Table | None:
         ]
         for name, record in records
     ]
-    return simple_table(["Name", *map(str.capitalize, counts), "Added", "Actions"], rows) if rows else None
+    return (
+        simple_table(["Name", *(_COUNTS.get(count, count.capitalize()) for count in counts), "Added", "Actions"], rows)
+        if rows
+        else None
+    )
 
 
 def _name(visit: Visit, name: str, record: Source) -> html.Div:

@@ -74,6 +74,7 @@ def marker_card(title: str, patients: Patients, marker: pd.DataFrame, **parts: A
         guide = f"{name} in each patient. Responders: {patients.label}."
         figure = strip_figure(data, x="", y="Z-score within the stratum", colours=RESPONSE_COLOURS)
         figure, data = figure.update_layout(height=420), data.rename(columns={"y": "z_score"})
+    parts["stats"] = {"Marker": name, **parts["stats"]}  # an exported figure has no guide or list to name it
     return Card(title, f"{guide} {patients.sentence}", figure=figure, data=data, badge="Exploratory", **parts)
 
 
