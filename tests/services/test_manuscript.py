@@ -16,6 +16,7 @@ from analysis.spec import Cohort, Spec
 from cli import markerlab
 from components.cards import Card, Choice
 from components.manuscript.checklists import checklist_cards
+from components.manuscript.effects import effects_table
 from components.manuscript.pack import pack_files
 from services.manuscript import open_manuscript
 from services.runs import import_model
@@ -119,7 +120,10 @@ def test_the_table_of_patients_agrees_with_the_sample_table(lab, paper):
 
 def test_the_checklists_say_what_the_run_holds_and_lacks(paper):
     remark, tripod = (card.table.set_index("Item")["What this run answers"] for card in checklist_cards(paper))
-    assert (len(remark), len(tripod)) == (20, 27)
+    assert list(remark.index) == [str(number) for number in range(1, 21)]
+    parts = {3: "abc", 5: "ab", 6: "abc", 8: "abc", 9: "abc", 12: "abcdefg", 18: "abcdef", 20: "abc", 23: "ab"}
+    parts[27] = "abc"
+    assert list(tripod.index) == [f"{number}{part}" for number in range(1, 28) for part in parts.get(number, [""])]
     assert "40 patients" in remark["9"]
     assert remark["12"] == "See Figure 1."
     assert "adjusted for age" in remark["16"]
@@ -168,6 +172,21 @@ def test_a_card_stands_once_and_every_cohort_of_a_list_is_reached(paper):
     tables = replace(paper, tabs=tabs).further_tables
     assert [card.title for card in tables] == ["Same", "Same (B)", "Scores: first", "Scores: second"]
     assert (tables[3].number, tables[3].guide) == ("Table S4", "Read it. Cohort: second.")
+
+
+def test_a_figure_that_two_tabs_title_differently_stands_once(paper):
+    figure = paper.figures[1]
+    tabs = {"A": lambda _: [figure], "B": lambda _: [replace(figure, title="Again"), paper.figures[2]]}
+    assert [card.title for card in replace(paper, tabs=tabs).further_figures] == [paper.figures[2].title]
+
+
+def test_the_table_of_effects_says_when_the_run_withholds_a_cohorts_verdict(paper):
+    summary = paper.views[0].summary
+    (cohort,) = summary.cohorts
+    supported = cohort.model_copy(update={"score": cohort.score.model_copy(update={"verdict": "supported"})})
+    for verdict in ("supported", "inconclusive"):
+        (card,) = effects_table(summary.model_copy(update={"verdict": verdict, "cohorts": [supported]}), [supported])
+        assert ("as a whole is inconclusive" in card.guide) == (verdict == "inconclusive")
 
 
 @pytest.mark.slow

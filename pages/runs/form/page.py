@@ -28,7 +28,7 @@ from pages.runs.form.gene_file import gene_file_button
 from pages.runs.form.preview import preview
 from pages.runs.form.suggestions import suggest
 from pages.server.guard import Visit, callback, navigate
-from pages.server.page import ID, Address, Page, add_page, locate
+from pages.server.page import ID, Address, Page, add_page, id_at, locate
 from services.questions import questions, recommend
 from services.run_again import current_spec, repeated_spec
 from services.run_view import RunView
@@ -55,6 +55,8 @@ def new_run(visit: Visit, address: Address) -> list[Any]:
         path = f"{COHORTS}.0.dataset" if only_tests else "train.dataset"
         if not (is_screen or is_trial or method):
             draft["method"] = next(name for name in MODELS if "classes" in find_method(name).learns_from)
+        elif is_trial and not (method or any(record.counts["responses"] for record in catalogue.records.values())):
+            draft["method"] = "signature"  # there is no screen to learn from
         draft = suggest(draft | {path: dataset.name}, [path], catalogue)
     given: Draft = {path: value for path, value in address.query.items() if path.startswith("options.")}
     if address.query.keys() & {"time", "label"}:  # then the cohort has only the endpoints that are named
@@ -169,7 +171,11 @@ def _method_choice(chosen: str) -> html.Section:
 
 def _advice(draft: Draft, catalogue: Catalogue) -> list[html.P]:
     dataset = catalogue.dataset(draft.get("train.dataset"))
-    if not (advice := dataset and recommend(dataset, draft.get("train.response"))):
+    try:
+        advice = dataset and recommend(dataset, draft.get("train.response"), spec_of(draft).train)
+    except UserError:  # the preview says what is wrong
+        return []
+    if not advice:
         return []
     title = find_method(advice.method).title
     lead = f"{title} suits these data." if advice.method == draft["method"] else f"Recommended: {title}."
@@ -189,7 +195,7 @@ def _spec(draft: Draft, catalogue: Catalogue, parent: str | None, href: str) -> 
         if record := catalogue.records.get(draft[f"{block}.dataset"]):
             outlying = outlying_samples(catalogue.visit.store, record)
             draft[f"{block}.exclude"] = list(dict.fromkeys([*(draft[f"{block}.exclude"] or ()), *outlying]))
-    spec, run_id = spec_of(draft, parent), locate(catalogue.visit, href)[1].parts.get("id")
+    spec, run_id = spec_of(draft, parent), id_at(catalogue.visit, href)
     if as_screen(spec) is not spec:  # on the form, a screen is a method of its own
         raise UserError("Choose the drug response to predict.", field="train.response")
     return repeated_spec(catalogue.visit.store, catalogue.visit.viewer, spec, run_id) if run_id and not parent else spec
