@@ -104,9 +104,9 @@ def _all_or_nothing(folder: Path) -> Iterator[Path]:
             path.replace(target)
 
 
-def zipped_run(store: Store, run: Job) -> bytes:
-    """Return `run_files` as a zip, with neutral names in the report."""
-    return zipped(run_files(store, run, shows_names=False))
+def zipped_run(store: Store, viewer: Viewer, run: Job) -> bytes:
+    """Return the `run_files` of this `viewer` as a zip, with neutral names in the report."""
+    return zipped(run_files(store, run, shows_names=False, viewer=viewer))
 
 
 def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:

@@ -46,7 +46,7 @@ def subject(visit: Visit, address: Address) -> Subject:
     files = {
         "report": lambda: (f"{name}.html", RunView(store, run, shows_names=False).report().encode()),
         "named-report": lambda: (f"{name}.html", shown.report().encode()),
-        "everything": lambda: (f"{name}.zip", zipped_run(store, run)),
+        "everything": lambda: (f"{name}.zip", zipped_run(store, visit.viewer, run)),
     }
     if model := model_path(store, run.id):
         files["model"] = lambda: (f"{name}.markerlab", model.read_bytes())

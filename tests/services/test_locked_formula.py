@@ -2,12 +2,13 @@ import shutil
 import subprocess
 from dataclasses import replace
 from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from services.export_run import export_named
+from services.export_run import export_named, zipped_run
 from services.locked_formula import locked_formula
 from storage.accounts import operator
 from storage.results import load_result
@@ -52,6 +53,8 @@ def test_users_text_stays_text_and_examples_need_access_to_the_dataset(lab):
     assert sheet.protection.sheet
     bare = load_workbook(BytesIO(locked_formula(lab, None, run)))["Scale 1"]
     assert (bare["H9"].value, bare["H10"].value, bare["B10"].value) == (None, None, sheet["B10"].value)
+    zipped = ZipFile(BytesIO(zipped_run(lab, operator(lab), run))).read("formula.xlsx")
+    assert load_workbook(BytesIO(zipped))["Scale 1"]["H9"].value == "=1+1"
 
 
 @pytest.mark.slow
