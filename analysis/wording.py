@@ -35,6 +35,11 @@ def signed(value: float, form: str = "g") -> str:
     return format(value, form).replace("-", "−")
 
 
+def bound_digits(bound: float, chance: float) -> int:
+    """Return the decimals of an interval's bound: a third where two would hide which side of `chance` it lies on."""
+    return 3 if round(bound, 3) != round(bound, 2) == chance else 2
+
+
 def p_text(p: float) -> str:
     """Return 'p = 0.03', with a third digit where two would hide which side of 0.05 it lies on."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3g}" if round(p, 3) == 0.05 else f"p = {p:.2g}"

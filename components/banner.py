@@ -9,7 +9,7 @@ from analysis.stats.effect import Effect
 from analysis.validation.result import CohortResult
 from analysis.wording import listed, p_text
 from components.layout import attributes, badge
-from components.theme import interval, number
+from components.theme import effect_text, number
 
 VERDICT_MEANING = {
     "supported": "The 95% interval lies on the expected side of chance.",
@@ -48,7 +48,7 @@ def banner(summary: Summary, *, is_published: bool = True) -> html.Section:
         tiles.append(_estimate("Held out", summary.held_out, "Scored on samples that no step of the fit saw."))
     if overall := summary.overall:
         about = "Differences between tissues or studies count here too, so this decides nothing."
-        tiles.append(_tile(f"Overall: {overall.metric}", interval(overall.value, overall.low, overall.high), about))
+        tiles.append(_tile(f"Overall: {overall.metric}", effect_text(overall), about))
     if summary.baseline:
         tiles.append(
             _estimate(summary.baseline_name, summary.baseline, "The usual approach, held out on the same folds.")
@@ -94,8 +94,7 @@ def _clinical(cohort: CohortResult) -> list[html.Div]:
 
 
 def _estimate(title: str, estimate: Effect, about: str) -> html.Div:
-    value = interval(estimate.value, estimate.low, estimate.high)
-    return _tile(f"{title}: {estimate.metric} (95% interval)", value, about, estimate.verdict)
+    return _tile(f"{title}: {estimate.metric} (95% interval)", effect_text(estimate), about, estimate.verdict)
 
 
 def _tile(title: str, value: str, about: str, verdict: str | None = None) -> html.Div:

@@ -7,7 +7,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from analysis.stats.effect import Effect
+from analysis.stats.effect import Effect, chance_of
+from analysis.wording import bound_digits
 
 SENSITIVE = "#0072B2"
 RESISTANT = "#D55E00"
@@ -123,4 +124,7 @@ def p_value(value: float | None) -> str:
 
 def effect_text(effect: Effect) -> str:
     """Return an effect with its interval: "0.43 (0.16 to 1.14)"."""
-    return interval(effect.value, effect.low, effect.high)
+    if effect.low is None or effect.high is None:
+        return number(effect.value)
+    low, high = (number(bound, bound_digits(bound, chance_of(effect.metric))) for bound in (effect.low, effect.high))
+    return f"{number(effect.value)} ({low} to {high})"

@@ -38,3 +38,8 @@ class Effect(BaseModel):
     standard_error: float | None = None  # on the scale of the test: the logarithm of a ratio, or Fisher's z
     p: float | None = None  # two-sided
     n: int | None = None
+
+
+def chance_of(metric: str) -> float:
+    """Return the value that an effect of this name has when the marker tells nothing."""
+    return 0.5 if metric.startswith(("AUC", "Concordance")) else 1.0 if metric.endswith(" ratio") else 0.0

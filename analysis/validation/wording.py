@@ -1,9 +1,9 @@
 """Verdicts and methods in plain words. No sentence names a sample."""
 
 from analysis.data.labels import OutcomeLabels
-from analysis.stats.effect import Effect
+from analysis.stats.effect import Effect, chance_of
 from analysis.validation.result import CohortResult, ScoreTests
-from analysis.wording import p_text, signed
+from analysis.wording import bound_digits, p_text, signed
 
 HARMONISED: dict[str | None, str] = {
     "z-score": "standardised gene by gene",
@@ -30,14 +30,13 @@ def with_interval(name: str, effect: Effect) -> str:
     value, low, high = effect.value, effect.low, effect.high
     if value is None:
         return f"{name} could not be estimated"
-    chance = 0.5 if name in ("AUC", "Concordance") else 1 if name.endswith(" ratio") else 0
+    chance = chance_of(name)
     bounds = "" if low is None or high is None else f", 95% interval {_bound(low, chance)} to {_bound(high, chance)}"
     return f"{name} {signed(value, '.2f')}{bounds}"
 
 
 def _bound(value: float, chance: float) -> str:
-    """With a third decimal where two would hide the side of chance that it lies on."""
-    return signed(value, ".3f" if round(value, 3) != round(value, 2) == chance else ".2f")
+    return signed(value, f".{bound_digits(value, chance)}f")
 
 
 def held_out_sentence(estimate: Effect, samples: str) -> str:

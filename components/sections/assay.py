@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from analysis.model.options import GeneModelOptions
 from analysis.registry import find_method
+from analysis.stats.effect import chance_of
 from components import theme
 from components.cards import Card, Choice, Opens, Relaunch, View
 from components.figures.scatter import error_bars, horizontal_line
@@ -78,13 +79,12 @@ def _by_size(view: View, table: pd.DataFrame) -> Card:
 
 def _figure(table: pd.DataFrame, chosen: int) -> go.Figure:
     metric = table["metric"].iloc[0]
-    chance = 0.5 if metric.startswith(("AUC", "Concordance")) else 0.0
     figure = theme.new_figure(x="Genes", y=f"Held-out {theme.in_sentence(metric)}", showlegend=True)
     for value in table.loc[table["whole"], "value"].dropna():
         line = {"color": theme.ACCENT, "width": 1.5, "dash": "dot"}
         figure.add_shape(horizontal_line(value) | {"line": line}, name="Whole model", showlegend=True)
-    figure.add_shape(horizontal_line(chance), name="Chance", showlegend=True)
-    figure.update_yaxes(autorangeoptions={"include": chance - 0.01})
+    figure.add_shape(horizontal_line(chance_of(metric)), name="Chance", showlegend=True)
+    figure.update_yaxes(autorangeoptions={"include": chance_of(metric) - 0.01})
     colours = [theme.HIGHLIGHT if size == chosen else theme.INK for size in table["genes"]]
     figure.add_scatter(
         x=[f"All {row.genes:,}" if row.whole else str(row.genes) for row in table.itertuples()],

@@ -69,7 +69,7 @@ def gene_view(view: View) -> Iterator[Card]:
         guide += " Choose another, or look it up on its dataset's page."
         yield Card("No values for this gene", guide, controls=[replace(controls[0], value="")], wide=True)
         return
-    cards = [_gene_in_training(view, gene)] if "_training_genes" in view.tables else []
+    cards = [replace(_gene_in_training(view, gene), badge="In sample")] if "_training_genes" in view.tables else []
     if cohorts := cohort_views(view):
         cohort, choices = chosen_cohort(view, cohorts)
         controls += choices

@@ -31,6 +31,19 @@ def test_numbers_are_printed_as_in_a_paper(value, words):
     assert theme.significant(value) == words
 
 
+@pytest.mark.parametrize(
+    ("metric", "bounds", "words"),
+    [
+        ("Odds ratio", (1.3, 1.003, 1.68), "1.30 (1.003 to 1.68)"),
+        ("AUC", (0.75, 0.497, 0.999), "0.75 (0.497 to 1.00)"),
+        ("Difference in AUC", (0.25, 0.004, 0.497), "0.25 (0.004 to 0.50)"),
+    ],
+)
+def test_a_bound_shows_its_side_of_chance(metric, bounds, words):
+    value, low, high = bounds
+    assert theme.effect_text(Effect(metric=metric, value=value, low=low, high=high)) == words
+
+
 def test_a_half_card_without_a_partner_takes_the_row():
     cards = [Card(str(number), "", wide=number == 3) for number in range(7)]
     widths = [section.className for section in draw_cards(cards[:6]).children]

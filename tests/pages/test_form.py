@@ -1,7 +1,5 @@
-import pandas as pd
 import pytest
 
-from analysis.data.outcomes import _named_flags
 from analysis.errors import UserError
 from analysis.registry import MODELS
 from knowledge.examples import example_spec
@@ -126,11 +124,6 @@ def test_commas_in_responder_values_survive_the_form(responder):
     spec = example_spec("ridge")
     spec.cohorts[0].label, spec.cohorts[0].responder = "response", responder
     assert spec_of(draft_of(spec)).cohorts[0].responder == responder
-
-
-def test_several_responder_values_may_hold_commas():
-    values = pd.Series(["CR, confirmed", "CR", "confirmed", "PR"])
-    assert _named_flags(values, ["CR, confirmed", "PR"], "").tolist() == [1, 0, 0, 1]
 
 
 def test_the_heatmap_offers_the_training_columns(visit):

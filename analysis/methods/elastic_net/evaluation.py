@@ -24,10 +24,16 @@ def accuracy(rows: pd.DataFrame, kind: OutcomeKind, column: str = "score") -> Ef
     if kind == "classes":
         return auc_estimate(-scores, rows["responder"].to_numpy(), cells(rows), cross_validated=True)
     held_out = scores, rows["observed"].to_numpy(), rows["fold"].to_numpy()
-    found = (
-        held_out_within(*held_out, rows["stratum"].to_numpy()) if "stratum" in rows else held_out_correlation(*held_out)
-    )
-    return found.model_copy(update={"metric": "Pearson r"})
+    if "stratum" in rows:
+        return held_out_within(*held_out, rows["stratum"].to_numpy())
+    return held_out_correlation(*held_out)
+
+
+def overall(rows: pd.DataFrame, kind: OutcomeKind) -> Effect | None:
+    """Return the accuracy across strata, or None if no fold holds several, as when each study is left out in turn."""
+    if cells(rows).max() + 1 == rows["fold"].nunique():
+        return None
+    return accuracy(rows.drop(columns="stratum"), kind)
 
 
 def gain(rows: pd.DataFrame, kind: OutcomeKind) -> Effect | None:

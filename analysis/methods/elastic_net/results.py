@@ -63,7 +63,7 @@ def assemble(plan: Plan, members: Sequence[Sequence[Tables]], selected: np.ndarr
         methods_text=wording.methods_text(plan, tables["deviance"]),
         tables=tables,
         baseline=figures.clinical,
-        overall=evaluation.accuracy(rows.drop(columns="stratum"), plan.kind) if "stratum" in rows else None,
+        overall=evaluation.overall(rows, plan.kind),
         grouping=wording.grouping_sentence(plan),
         notes=[*plan.notes, *([] if model else [wording.NO_GENE])],
         figures=figures,

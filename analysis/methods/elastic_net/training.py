@@ -69,7 +69,7 @@ def read_training(inputs: Inputs, covariates: list[str]) -> TrainingSet:
 
     labels, name = outcomes[0].labels, str(getattr(train, OUTCOME_KEYS[kind]))
     target, label = {
-        "survival": (Target(kind=kind, name=name, label="Events above those expected"), "Risk score (log hazard)"),
+        "survival": (Target(kind=kind, name=name, label="Excess events"), "Risk score (log hazard)"),
         "classes": (Target(kind=kind, name=name, classes=CLASSES, favourable=CLASSES[0]), "Log odds of no response"),
         "response": (Target(kind=kind, name=name, label=labels.response), f"Predicted {labels.response}"),
     }[kind]

@@ -109,6 +109,12 @@ def test_several_values_may_mean_responder():
     np.testing.assert_array_equal(outcomes.table["responder"][:5], [1, 1, 0, 0, np.nan])
 
 
+def test_responder_values_in_a_list_may_hold_commas():
+    dataset = with_columns(trial(), recist=["CR, confirmed", "CR", "confirmed", "PR"] * 15)
+    outcomes = check_cohorts(inputs_for(dataset, **cohort(label="recist", responder=["CR, confirmed", "PR"])))[0]
+    assert outcomes.table["responder"][:4].tolist() == [1, 0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("name", "responder", "other"),
     [("pfs6", 1, 0), ("progression_free", "yes", "no"), ("resistance", "sensitive", "resistant")],

@@ -70,7 +70,7 @@ def test_many_fits_at_once_match_lifelines():
     together = cox(time, event, scores[..., None])
     for row in (0, 1500, 2999):
         fit = CoxPHFitter().fit(pd.DataFrame({"t": time, "e": event, "x": scores[row] - 1e3}), "t", "e")
-        assert together.p[row, 0] == pytest.approx(fit.summary["p"].iloc[0], rel=1e-2)
+        assert together.z[row, 0] == pytest.approx(fit.summary["z"].iloc[0], abs=1e-3)
 
 
 def test_small_awkward_cohorts_never_fail():

@@ -11,7 +11,7 @@ from scipy.special import expit
 from analysis.methods.elastic_net.evaluation import accuracy, cells
 from analysis.methods.elastic_net.figures import ElasticNetFigures
 from analysis.spec import OutcomeKind
-from analysis.stats.effect import Effect
+from analysis.stats.effect import Effect, chance_of
 from analysis.stats.intervals import CROSS_VALIDATED
 from analysis.stats.prediction import calibration, time_dependent_auc, time_dependent_roc
 from analysis.stats.strata import rank_within
@@ -181,7 +181,7 @@ def _with_diagonal(x: str, y: str) -> go.Figure:
 
 def _forest(view: View, title: str, effects: Mapping[str, Effect]) -> Card:
     rows = [ForestRow(name, effect) for name, effect in effects.items()]
-    metric, chance = next(iter(effects.values())).metric, 0.0 if _kind(view) == "response" else 0.5
-    figure = forest_figure(rows, x=f"Held-out {theme.in_sentence(metric)}", chance=chance)
+    metric = next(iter(effects.values())).metric
+    figure = forest_figure(rows, x=f"Held-out {theme.in_sentence(metric)}", chance=chance_of(metric))
     guide = "Bars are 95% intervals, and the dashed line is chance."
     return Card(title, guide, figure=figure, data=forest_table(rows)[["name", "value", "low", "high"]], wide=True)

@@ -53,6 +53,7 @@ def test_classes_are_held_out_by_study():
     rows = result.tables["held_out"]
     assert (rows.groupby("study")["fold"].nunique() == 1).all()
     assert result.summary.held_out.verdict == "supported"
+    assert result.summary.overall is None  # no fold holds two studies, so it would repeat the headline
     assert rows["score"][rows["responder"] == 1].mean() < rows["score"][rows["responder"] == 0].mean()
     assert {"Held-out ROC", "Calibration", "Held-out accuracy in each study"} <= titles
 
