@@ -1,7 +1,7 @@
 """Count false verdicts on noise that is built on the real expression in MARKERLAB_SHARED.
 
 "Supported" and "opposite" should each come out about 2.5% of the time. The exit status is 1 if either is clearly above
-5%, or if runs were refused.
+5% of the runs that got a verdict, or if over a tenth were refused, which would leave too little to count.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from benchmarks.calibration.noise import NOISES
 from benchmarks.calibration.sources import real_source, simulated_source
 
 MAX_FALSE_VERDICTS = 0.05
+MAX_REFUSED = 0.1  # a draw whose classes follow its strata has nothing to compare, and is rightly refused
 HEADER = ["Noise", "Method", "Repeats", "Supported", "Opposite", "Refused", "Mean held out", "As published", "CPU"]
 
 
@@ -29,8 +30,9 @@ def clearly_too_common(count: int, repeats: int) -> bool:
 def report(names: list[str], verdicts: list[str], means: list[str], start: float) -> bool:
     """Print one row of the table, and return whether it is calibrated. `start` is the CPU time when it began."""
     *false, refused = (verdicts.count(word) for word in ("supported", "opposite", "refused"))
-    passes = not refused and not any(clearly_too_common(count, len(verdicts)) for count in false)
-    cells = [*names, len(verdicts), *(f"{count / len(verdicts):.1%}" for count in false), refused, *means]
+    judged = max(len(verdicts) - refused, 1)
+    passes = refused <= MAX_REFUSED * len(verdicts) and not any(clearly_too_common(count, judged) for count in false)
+    cells = [*names, len(verdicts), *(f"{count / judged:.1%}" for count in false), refused, *means]
     cells += [f"{time.process_time() - start:.0f} s", "yes" if passes else "no"]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
     return passes
