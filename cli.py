@@ -21,6 +21,7 @@ def _exit(message: str, code: int) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line on `arguments` (default: the process's own). A mistake exits with one line."""
+    gc.set_threshold(10_000)  # or the collector walks the libraries again and again while they load
     atexit.register(gc.freeze)  # spares the last collection of every loaded library
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)

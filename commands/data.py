@@ -74,7 +74,7 @@ def import_model(file: Path, name: str | None) -> None:
 @click.option("--sample-names", is_flag=True, help="Show real sample names in the report, as the tables do.")
 def export(what: str, folder: Path, sample_names: bool) -> None:
     """Write a run or a dataset to a folder."""
-    from services.export_run import export_named
+    from services.export import export_named
 
     export_named(*as_operator(), what, folder, shows_names=sample_names)
     click.echo(f"Exported to {folder}", err=True)

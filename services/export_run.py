@@ -1,11 +1,6 @@
 """Everything of a run as files: tables, model, spec and report."""
 
-import io
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator
 
 import tomli_w
 
@@ -14,15 +9,12 @@ from analysis.spec import Spec
 from analysis.validation.clinical.views import clinical_tables
 from analysis.validation.views import cohort_table
 from components.tables import to_tsv
-from services.export_dataset import export_dataset
+from services.export_files import zipped
 from services.locked_formula import FORMULA_FILE, locked_formula
 from services.run_view import RunView
-from storage.access import NotFoundError, Viewer
-from storage.files import STAGING_PREFIX
+from storage.access import Viewer
 from storage.results import MODEL_FILE, model_path
-from storage.runs import find_run
 from storage.schema import Job
-from storage.sources import sources_by_name
 from storage.store import Store
 
 
@@ -71,48 +63,6 @@ def spec_toml(spec: Spec) -> str:
     return tomli_w.dumps(written)
 
 
-def export_named(store: Store, viewer: Viewer, what: str, folder: Path, *, shows_names: bool) -> None:
-    """Export the dataset whose name, or the run whose id, is `what`."""
-    if dataset := sources_by_name(store, viewer, "dataset").get(what):
-        with _all_or_nothing(folder) as staging:
-            export_dataset(store, dataset, staging)
-        return
-    try:
-        run = find_run(store, viewer, what)
-    except NotFoundError:
-        raise UserError(f"There is no run or dataset called '{what}'. See `markerlab list`.") from None
-    write_files(run_files(store, run, shows_names=shows_names, viewer=viewer), folder)
-
-
-def write_files(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
-    """Write all of the `files`, each a path and its content, into a folder, or none of them."""
-    with _all_or_nothing(folder) as staging:
-        for name, content in files:
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).write_bytes(content)
-
-
-@contextmanager
-def _all_or_nothing(folder: Path) -> Iterator[Path]:
-    """A place to write files, which move into `folder` only when all are written. Its other files stay."""
-    existing = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    with TemporaryDirectory(prefix=STAGING_PREFIX, dir=existing) as staging:
-        yield Path(staging)
-        for path in [path for path in Path(staging).rglob("*") if path.is_file()]:
-            target = folder / path.relative_to(staging)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
-
-
 def zipped_run(store: Store, viewer: Viewer, run: Job) -> bytes:
     """Return the `run_files` of this `viewer` as a zip, with neutral names in the report."""
     return zipped(run_files(store, run, shows_names=False, viewer=viewer))
-
-
-def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
-    """Return a zip of the `files`, each a path and its content."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-    return buffer.getvalue()

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from components.manuscript.contents import Manuscript
 from components.manuscript.pack import pack_files
-from services.export_run import finished_view, write_files
+from services.export_files import write_files
+from services.export_run import finished_view
 from storage.batches import tries_beside
 from storage.schema import Job
 from storage.store import Store

@@ -22,7 +22,7 @@ from pages.explorer import explorer
 from pages.server.failures import explain
 from pages.server.guard import Visit, route
 from pages.server.page import ID, Address, Page, Subject, add_page
-from services.export_run import zipped
+from services.export_files import zipped
 from services.manuscript import open_manuscript
 from services.run_view import RunView
 from storage.runs import find_run

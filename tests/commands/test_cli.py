@@ -73,6 +73,12 @@ def test_help_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
 
 
+@pytest.mark.parametrize(("module", "library"), [("services.specs", "pandas"), ("services.export", "dash")])
+def test_a_command_does_not_wait_for_a_library_that_it_may_not_need(module, library):
+    code = f"import {module}, sys; print({library!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b"False"
+
+
 def test_home_may_come_before_or_after_the_command(call, tmp_path):
     assert "panel: 2 genes" in call("list")[1]
     assert "Nothing is stored" in call("--home", "other", "list")[1]

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from services.export_run import export_named, zipped_run
+from services.export import export_named
+from services.export_run import zipped_run
 from services.locked_formula import locked_formula
 from storage.accounts import operator
 from storage.results import load_result

@@ -5,7 +5,7 @@ import pytest
 from analysis.errors import UserError
 from analysis.spec import Spec
 from knowledge.examples import example_spec
-from services.export_run import export_named
+from services.export import export_named
 from services.runs import check_run
 from storage.accounts import operator
 from storage.results import result_folder

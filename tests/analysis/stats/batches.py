@@ -10,4 +10,7 @@ def combat(values, batches, *, reference=None):
     codes, names = pd.factorize(np.asarray(batches))
     anchor = None if reference is None else list(names).index(reference)
     changes = batch_adjustments([moments(values[codes == code]) for code in range(len(names))], anchor)
-    return np.array([row * changes[code].scale + changes[code].shift for row, code in zip(values, codes, strict=True)])
+    adjusted = np.empty(values.shape)
+    for code, change in enumerate(changes):
+        adjusted[codes == code] = values[codes == code] * change.scale + change.shift
+    return adjusted
