@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from analysis.stats.elastic_net.losses import Loss, kernel
 from analysis.stats.elastic_net.observations import Observations
@@ -71,7 +72,7 @@ def fit_path(x: np.ndarray, observed: Observations, penalty: Penalty, rows: np.n
     )
     coefficients = coefficients[:steps]
     if to_samples is not None:
-        penalised = coefficients[:, free:] @ to_samples @ features[free:].T
+        penalised = (coefficients[:, free:].astype(np.float32) @ to_samples @ features[free:].T).astype(float)
         coefficients = np.hstack([coefficients[:, :free], penalised]) if free else penalised
     coefficients *= inverse_sd * spread
     return Path(lambdas[:steps], intercepts[:steps] * spread - coefficients @ mean, coefficients)
@@ -91,9 +92,9 @@ def _principal_components(features: np.ndarray, free: int) -> tuple[np.ndarray, 
 
     A ridge fit lies in the span of the samples, and its penalty does not change when the features are rotated.
     """
-    penalised = features[free:].astype(float)
-    variances, axes = np.linalg.eigh(penalised.T @ penalised)
-    kept = variances > 1e-12 * variances[-1]
+    penalised = features[free:]
+    variances, axes = eigh(penalised.T @ penalised, overwrite_a=True, check_finite=False, driver="evd")
+    kept = variances > 1e-7 * variances[-1]  # the rest is rounding
     lengths, axes = np.sqrt(variances[kept])[:, None], axes.T[kept]
     return np.ascontiguousarray(np.vstack([features[:free], axes * lengths]), np.float32), axes / lengths
 
