@@ -217,8 +217,10 @@ class Model:
         """Which samples have values for enough of the model's weight. The others would get the training mean."""
         weights = self.gene_weights().abs()
         measured = weights[weights.index.isin(harmonised.measured)]
-        present = ~np.isnan(take(dataset.expression, harmonised.expression.index, measured.index).to_numpy())
-        return np.einsum("sg,g->s", present, measured.to_numpy()) >= (1 - self.max_missing_weight) * weights.sum()
+        partial = measured[measured.index.isin(harmonised.with_gaps)]
+        absent = np.isnan(take(dataset.expression, harmonised.expression.index, partial.index).to_numpy())
+        present = measured.sum() - np.einsum("sg,g->s", absent, partial.to_numpy())
+        return present >= (1 - self.max_missing_weight) * weights.sum()
 
     def detail_tables(self, scored: Scored, cohort: str) -> Tables:
         """Return what a `Detailed` scorer adds about the scored samples, marked with the cohort's name."""

@@ -65,6 +65,7 @@ class Harmonised:
 
     expression: pd.DataFrame
     measured: pd.Index  # the genes that have values of their own, in at least one study
+    with_gaps: pd.Index  # the genes that some sample may lack
     how: MappedBy
     mapping: pd.DataFrame | None = None  # by gene: scale, shift; None also if several studies were mapped
     unmapped: pd.Index = field(default_factory=lambda: pd.Index([]))  # samples of a study too small to map
@@ -143,6 +144,7 @@ def harmonise(
     return Harmonised(
         expression.loc[kept[kept.isin(expression.index)]],
         genes[has_gene.any(axis=0)],
+        genes[np.any([genes.isin(part.with_gaps) for part in parts], axis=0)],
         min((part.how for part in parts), key=lambda how: (how == "too few", how == "same scale")),
         unmapped=pd.Index(np.concatenate([part.unmapped for part in parts])),
         partly_measured=genes[has_gene.any(axis=0) & ~has_gene.all(axis=0)],
@@ -189,9 +191,10 @@ def _harmonise_batch(
         values = pd.DataFrame(quantile_normalise(raw, reference.quantiles)[:, columns], index=chosen, columns=wanted)
     else:
         values = take(expression, chosen, wanted)
-    measured = values.columns[~np.isnan(values.to_numpy()).all(axis=0)]
+    gaps = np.isnan(values.to_numpy())
+    measured, with_gaps = values.columns[~gaps.all(axis=0)], genes[~genes.isin(values.columns[~gaps.any(axis=0)])]
     unmapped = chosen if too_few else chosen[:0]
-    return Harmonised(_complete(reference, values, genes), measured, how, mapping, unmapped)
+    return Harmonised(_complete(reference, values, genes), measured, with_gaps, how, mapping, unmapped)
 
 
 def mapped(expression: pd.DataFrame, samples: pd.Index, mapping: pd.DataFrame) -> pd.DataFrame:
