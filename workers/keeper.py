@@ -106,5 +106,7 @@ def _preload(only_method: str | None) -> None:
     for method in [only_method] if only_method else MODELS + EVIDENCE:
         with suppress(Exception):  # the run that needs it reports it
             find_method(method)
+    if not only_method:
+        import_module("lifelines")  # with SciPy's statistics, half a second that a server's first run is spared
     gc.freeze()  # or each process's collector would copy the memory that they share
     gc.enable()
