@@ -60,8 +60,11 @@ class FileTransport(filesystem.Transport):
             with suppress(TimeoutError):
                 while True:
                     self.drain_events(connection, timeout=0)
+                    for callback in loop.on_tick - {poll}:  # the pool's may have had its turn, and would miss the task
+                        callback()
 
         loop.call_repeatedly(POLL_EVERY, poll)
+        loop.on_tick.add(poll)  # a shard that ends wakes the loop, and has just sent the next
 
 
 @cache
