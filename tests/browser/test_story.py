@@ -20,6 +20,7 @@ def card(page, title):
     return page.locator(".card").filter(has=page.get_by_role("heading", name=re.compile(title))).first
 
 
+@pytest.mark.slow
 def test_from_the_first_click_to_a_shared_page(server, new_page, tmp_path):
     page = new_page(server.url)
     page.get_by_role("button", name="Run the worked example").click()

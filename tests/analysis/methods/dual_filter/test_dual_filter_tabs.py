@@ -30,7 +30,7 @@ def cards(result, inputs, *tabs, **selection):
 def test_every_view_of_the_filtering_patients_is_held_out_or_says_in_sample(result, quick, tmp_path):
     write_tables(tmp_path, result.tables)
     drawn = cards(replace(result, tables=StoredTables(tmp_path)), quick(), *(tab for tab in TABS if tab != "Cohorts"))
-    cohort, gene = result.summary.cohorts[0].name, drawn["One gene against the outcomes"].controls[0].value
+    cohort = result.summary.cohorts[0].name
     unmarked = {title for title, card in drawn.items() if card.figure and card.badge != "In sample"}
     assert unmarked == {
         f"Kaplan-Meier: {cohort}",
@@ -40,7 +40,6 @@ def test_every_view_of_the_filtering_patients_is_held_out_or_says_in_sample(resu
         "Patient score, held out",
         "ROC: forests on held-out patients",
         "How often genes recur",
-        f"{gene} in the training samples",
     }
 
 
