@@ -64,7 +64,8 @@ class Grid:
         return name
 
     def next_right(self, title: str) -> str:
-        name = self._add("x", self._columns.pop(0), _VALUE_AXIS)
+        level = {"tickangle": 0, "nticks": 3}  # turned ticks would run into the title
+        name = self._add("x", self._columns.pop(0), _VALUE_AXIS | level)
         self._write(theme.plain(title, 24), xref=f"{name} domain", x=0.5, y=0, yanchor="top", yshift=-22)
         return name
 
