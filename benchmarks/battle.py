@@ -12,10 +12,11 @@ from pathlib import Path
 
 import tomli_w
 
+from analysis.stats.effect import Effect
 from benchmarks.timing import print_table
 from benchmarks.waits.command_line import command, import_files
 from benchmarks.waits.workloads import real
-from components.theme import interval, number
+from components.theme import effect_text, number
 
 HEADER = ["Method", "Drug", "Held out", "As published", "Called sensitive", "Spearman ρ", "AUC", "Hazard ratio"]
 
@@ -35,7 +36,7 @@ def rows(folder: Path, paper: bool) -> Iterator[list[object]]:
         yield [
             f"`{method}`",
             drug,
-            interval(held_out["value"], held_out["low"], held_out["high"]),
+            effect_text(Effect(**held_out)),
             number((run["as_published"] or {}).get("value")),
             f"{arm['n_sensitive']} of {arm['n']}",
             *(number(arm[key]) for key in ("spearman", "auc", "hazard_ratio")),

@@ -7,6 +7,7 @@ from analysis.stats.effect import Effect
 from analysis.validation.clinical.wording import clinical_sentences, forest_sentence
 from analysis.validation.result import CohortResult
 from analysis.validation.views import cohort_row
+from analysis.validation.wording import with_interval
 from commands.console import print_json
 from services.pooled_cohorts import pooled_with
 from storage.results import load_result
@@ -57,9 +58,7 @@ def _in_words(summary: Summary) -> list[str]:
     lines = [f"Verdict: {summary.verdict}. {summary.sentence}" if summary.verdict else summary.sentence]
     for title, figure in (("Held out", summary.held_out), (summary.baseline_name, summary.baseline)):
         if figure and figure.value is not None:
-            known = figure.low is not None and figure.high is not None
-            interval = f" (95% interval {figure.low:.2f} to {figure.high:.2f})" if known else ""
-            lines.append(f"{title}: {figure.metric} {figure.value:.2f}{interval}")
+            lines.append(f"{title}: {with_interval(figure.metric, figure)}")
     if (published := summary.as_published) and published.value is not None:
         lines.append(f"Not held out, and so optimistic: {published.metric} {published.value:.3g}")
     lines += [cohort.sentence for cohort in summary.cohorts if cohort.sentence not in summary.sentence]

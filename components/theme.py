@@ -102,10 +102,12 @@ def number(value: float | None, digits: int = 2) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−").replace("inf", "∞")
 
 
-def interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
+def interval(value: float | None, low: float | None, high: float | None, chance: float, digits: int = 2) -> str:
+    """Return "0.43 (0.16 to 1.14)". A bound that would round to `chance` keeps a third decimal."""
     if low is None or high is None or math.isnan(low) or math.isnan(high):
         return number(value, digits)
-    return f"{number(value, digits)} ({number(low, digits)} to {number(high, digits)})"
+    start, end = (number(bound, max(digits, bound_digits(bound, chance))) for bound in (low, high))
+    return f"{number(value, digits)} ({start} to {end})"
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -124,7 +126,4 @@ def p_value(value: float | None) -> str:
 
 def effect_text(effect: Effect) -> str:
     """Return an effect with its interval: "0.43 (0.16 to 1.14)"."""
-    if effect.low is None or effect.high is None:
-        return number(effect.value)
-    low, high = (number(bound, bound_digits(bound, chance_of(effect.metric))) for bound in (effect.low, effect.high))
-    return f"{number(effect.value)} ({low} to {high})"
+    return interval(effect.value, effect.low, effect.high, chance_of(effect.metric))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.stats.effect import chance_of
 from components import theme
 from components.cards import Card, Choice
 from components.comparison.runs import Run, cohort_name
@@ -32,7 +33,9 @@ def held_out_figures(runs: list[Run]) -> Iterator[Card]:
     # An AUC is drawn as 2 × AUC − 1, which has a correlation's range and its chance level.
     is_auc = rows["metric"].str.contains("AUC|Concordance")
     drawn = rows.assign(**{bound: rows[bound].where(~is_auc, 2 * rows[bound] - 1) for bound in BOUNDS})
-    figure = labelled_forest(drawn, _intervals(rows) + " · " + rows["measure"], "Held-out Pearson r")
+    figure = labelled_forest(
+        drawn, _intervals(rows, rows["metric"].map(chance_of)) + " · " + rows["measure"], "Held-out Pearson r"
+    )
     low, high = min(drawn[BOUNDS].min(axis=None), 0) - 0.05, max(drawn[BOUNDS].max(axis=None), 0) + 0.05
     figure.update_xaxes(range=[low, high], fixedrange=True)
     if is_auc.any():
@@ -69,7 +72,7 @@ def hazard_ratios(runs: list[Run]) -> Iterator[Card]:
         colour=[run.colour for run, _ in cohorts],
     )
     figure = labelled_forest(
-        rows, _intervals(rows) + " · " + rows["cohort"], f"Hazard ratio: {words[0].lower()}{words[1:]}", 1
+        rows, _intervals(rows, 1.0) + " · " + rows["cohort"], f"Hazard ratio: {words[0].lower()}{words[1:]}", 1
     )
     figure.update_xaxes(log_axis(rows[BOUNDS].to_numpy()))
     yield Card(
@@ -83,8 +86,8 @@ def hazard_ratios(runs: list[Run]) -> Iterator[Card]:
     )
 
 
-def _intervals(rows: pd.DataFrame) -> pd.Series:
-    return pd.Series([theme.interval(*bounds) for bounds in rows[BOUNDS].to_numpy()])
+def _intervals(rows: pd.DataFrame, chance: pd.Series | float) -> pd.Series:
+    return pd.Series([theme.interval(*row) for row in rows[BOUNDS].assign(chance=chance).to_numpy()])
 
 
 def labelled_forest(rows: pd.DataFrame, texts: pd.Series, x: str, chance: float = 0) -> go.Figure:

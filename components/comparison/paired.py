@@ -77,7 +77,7 @@ def difference_table(differences: Sequence[Difference], counted: str) -> pd.Data
             "Comparison": f"{each.first} − {each.second}",
             "On": each.where,
             counted: each.effect.n,
-            "Difference": theme.interval(each.effect.value, each.effect.low, each.effect.high, 3),
+            "Difference": theme.interval(each.effect.value, each.effect.low, each.effect.high, chance=0, digits=3),
             "p": each.effect.p,
             "Corrected p": p,
             "Better": each.better(p) or "Not shown",

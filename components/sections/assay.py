@@ -58,7 +58,7 @@ def _by_size(view: View, table: pd.DataFrame) -> Card:
     size = view.choice("genes_in_panel", sorted(sizes, key=lambda size: size != str(own or USUAL_SIZE)))
     chosen = panels[panels["genes"] == int(size)].iloc[0]
     stats = {
-        f"{words}: {row['metric']}": theme.interval(row["value"], row["low"], row["high"])
+        f"{words}: {row['metric']}": theme.interval(row["value"], row["low"], row["high"], chance_of(row["metric"]))
         for words, row in ((f"{size} genes", chosen), (f"Whole model, {whole['genes']:,} genes", whole))
     }
     roomy = f" The whole model has only {whole['genes']:,} genes, so a panel of {size} keeps them all."

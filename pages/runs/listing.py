@@ -6,9 +6,10 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, dcc, html
 
 from analysis.errors import UserError
+from analysis.stats.effect import Effect
 from components.grid import new_grid
 from components.layout import attributes, link_button, message, page_title, when
-from components.theme import interval
+from components.theme import effect_text
 from pages.runs.compare import MAX_COMPARED
 from pages.server.guard import Visit, callback, navigate
 from pages.server.page import Address, Page, add_page
@@ -33,8 +34,8 @@ def _deciding_in_words(run: Job) -> str:
     """Return the figure that gave the run its verdict, and where it was measured."""
     if not (deciding := run.outcome.get("deciding")):
         return ""
-    effect = deciding["effect"]
-    return f"{interval(effect['value'], effect['low'], effect['high'])} {effect['metric']}, {deciding['where']}"
+    effect = Effect.model_validate(deciding["effect"])
+    return f"{effect_text(effect)} {effect.metric}, {deciding['where']}"
 
 
 def _row(run: Job) -> dict[str, str]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.spec import Train
-from analysis.stats.effect import Effect
+from analysis.stats.effect import Effect, chance_of
 from components import theme
 from components.card_view import card_figure, draw_cards
 from components.cards import Card
@@ -42,6 +42,7 @@ def test_numbers_are_printed_as_in_a_paper(value, words):
 def test_a_bound_shows_its_side_of_chance(metric, bounds, words):
     value, low, high = bounds
     assert theme.effect_text(Effect(metric=metric, value=value, low=low, high=high)) == words
+    assert theme.interval(value, low, high, chance_of(metric)) == words
 
 
 def test_a_half_card_without_a_partner_takes_the_row():

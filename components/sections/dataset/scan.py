@@ -78,7 +78,7 @@ def _chosen(view: DatasetView, table: pd.DataFrame, patients: Patients, marker: 
         patients,
         values,
         stats={
-            f"{patients.metric} for one SD more": theme.interval(row["ratio"], row["low"], row["high"]),
+            f"{patients.metric} for one SD more": theme.interval(row["ratio"], row["low"], row["high"], chance=1),
             "p": theme.p_value(row["p"]),
             "q": theme.p_value(row["q"]),
         },

@@ -95,7 +95,7 @@ def tissue(view: View) -> Iterator[Card]:
         "Bars are 95% intervals.",
         figure=interval_figure(table.assign(name=table["predictor"], colour=colours), x="Held-out Pearson r"),
         data=table,
-        stats={row.predictor: theme.interval(row.value, row.low, row.high) for row in table.itertuples()},
+        stats={row.predictor: theme.interval(row.value, row.low, row.high, chance=0) for row in table.itertuples()},
         wide=True,
     )
 

@@ -99,10 +99,10 @@ def _title(cell: Any, arms: int, survival: bool) -> str:
     if arms > 3:
         name = f"{theme.plain(cell.model, letters + 4)} model<br>{theme.plain(cell.arm, letters + 4)} arm"
     if survival:
-        figures = f"HR {theme.interval(cell.hazard_ratio, cell.hazard_ratio_low, cell.hazard_ratio_high)}"
+        figures = f"HR {theme.interval(cell.hazard_ratio, cell.hazard_ratio_low, cell.hazard_ratio_high, chance=1)}"
         figures += f", log-rank p = {theme.p_value(cell.logrank_p)}" if arms < 4 else ""
     else:
-        figures = f"AUC {theme.interval(cell.auc, cell.auc_low, cell.auc_high)}"
+        figures = f"AUC {theme.interval(cell.auc, cell.auc_low, cell.auc_high, chance=0.5)}"
     if arms < 3 and pd.notna(cell.n_sensitive):
         figures += f"<br>{cell.n_sensitive:,.0f} of {cell.n:,} called sensitive"
     return f"{f'<b>{name}</b>' if cell.own_arm else name}<br>{'In sample: ' * cell.in_sample}{figures}"
@@ -146,7 +146,8 @@ def interaction(view: View) -> Iterator[Card]:
         figure=figure,
         data=rows[["model", "arm", "value", "low", "high", "interaction_p"]],
         stats={
-            row.name: f"{theme.interval(row.value, row.low, row.high)}, p = {theme.p_value(row.interaction_p)}"
+            row.name: f"{theme.interval(row.value, row.low, row.high, chance=1)}, "
+            f"p = {theme.p_value(row.interaction_p)}"
             for row in rows.itertuples()
         },
         wide=True,

@@ -176,7 +176,7 @@ def one_drug(view: View) -> Iterator[Card]:
     drug = view.tables["drugs"].set_index("drug").loc[name]
     rows = _explanations(drug, within="stratum" in view.tables["_folds"])
     facts = {"Target": drug["target"], "Pathway": drug["pathway"], "Cell lines": f"{drug['n']:,}"}
-    facts["Specific r"] = theme.interval(drug["specific_r"], drug["specific_low"], drug["specific_high"])
+    facts["Specific r"] = theme.interval(drug["specific_r"], drug["specific_low"], drug["specific_high"], chance=0)
     facts["q"] = theme.p_value(drug["q"])
     if pd.notna(drug.get("replication_r")):
         facts["q in the second screen"] = theme.p_value(drug["replication_q"])

@@ -167,7 +167,7 @@ def _rows(view: View, key: Key) -> pd.DataFrame:
 
 
 def _auc_text(figures: pd.Series) -> str:
-    return theme.interval(figures["auc"], figures["auc_low"], figures["auc_high"])
+    return theme.interval(figures["auc"], figures["auc_low"], figures["auc_high"], chance=0.5)
 
 
 def _compare(view: View, series: Series, subject: str, caution: str) -> Iterator[Card]:

@@ -91,7 +91,9 @@ def study_table(view: View) -> Iterator[Card]:
         "Samples": table["n"],
         f"Class {reference}": table["n_reference"],
         f"Class {other}": table["n_other"],
-        "AUC (95% interval)": [theme.interval(*row) for row in table[["auc", "auc_low", "auc_high"]].to_numpy()],
+        "AUC (95% interval)": [
+            theme.interval(row.auc, row.auc_low, row.auc_high, chance=0.5) for row in table.itertuples()
+        ],
     }
     yield Card(
         "Studies",

@@ -36,8 +36,8 @@ def side_by_side(view: View) -> Iterator[Card]:
         {
             "Model": names[row.model],
             "Genes": f"{row.genes:,}",
-            "Held-out r (95% interval)": theme.interval(row.r, row.r_low, row.r_high),
-            "Held-out AUC (95% interval)": theme.interval(row.auc, row.auc_low, row.auc_high),
+            "Held-out r (95% interval)": theme.interval(row.r, row.r_low, row.r_high, chance=0),
+            "Held-out AUC (95% interval)": theme.interval(row.auc, row.auc_low, row.auc_high, chance=0.5),
             "As published: r": theme.number(row.published_r),
             "As published: AUC": theme.number(row.published_auc),
         }
